@@ -1,0 +1,1 @@
+"""What an exercise author writes with."""

@@ -1,0 +1,169 @@
+"""Checks: the laws of an exercise, written as Hypothesis properties."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from propgrade.errors import AuthorError
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+Inputs = dict[str, Any]
+Function = Callable[..., Any]
+ROLES = ("student", "model")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Property:
+    """A function of a program and some inputs, with the way to draw those inputs."""
+
+    name: str
+    part: str
+    function: Function
+    definition: Function
+    """What the author wrote. Errors point at it, and stored cases go stale with it."""
+    strategies: Mapping[str, "SearchStrategy[Any]"]
+    examples: Callable[[], Sequence[Inputs]]
+    """Called only while cases are drawn, so it may be slow."""
+    cases: int
+
+    @cached_property
+    def uses_model(self) -> bool:
+        return "model" in inspect.signature(self.function).parameters
+
+    @property
+    def location(self) -> str:
+        return location_of(self.definition)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Check(Property):
+    """A law that pays all its points or none."""
+
+    law: str
+    points: Decimal
+    after: tuple["Check", ...]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Observer(Property):
+    """A view of a part's behaviour that is the same in every coding style."""
+
+
+def check(
+    *,
+    part: str,
+    points: float = 0,
+    after: Check | Iterable[Check] = (),
+    examples: Sequence[Inputs] = (),
+    cases: int = 100,
+    **strategies: "SearchStrategy[Any]",
+) -> Callable[[Function], Check]:
+    """Declare a law. The docstring is what the student reads.
+
+    The function takes `student`, optionally `model`, and one parameter for each strategy.
+    It runs on every one of `examples` and on `cases` drawn inputs, and pays `points` when
+    it and all the checks in `after` hold.
+    """
+
+    def declare(function: Function) -> Check:
+        _validate(function, strategies, examples, cases)
+        return Check(
+            name=function.__name__,
+            part=part,
+            function=function,
+            definition=function,
+            strategies=strategies,
+            examples=lambda: examples,
+            cases=cases,
+            law=docstring_of(function),
+            points=exact_points(function, points),
+            after=prerequisites(function, after),
+        )
+
+    return declare
+
+
+def observe(
+    *,
+    part: str,
+    examples: Sequence[Inputs] = (),
+    cases: int = 30,
+    **strategies: "SearchStrategy[Any]",
+) -> Callable[[Function], Observer]:
+    """Declare what to compare when naming a mistake in a part that has several right answers.
+
+    The function calls `student` and returns plain data with the free choices taken out:
+    the rows on each side of a cut, say, in place of its threshold.
+    """
+
+    def declare(function: Function) -> Observer:
+        _validate(function, strategies, examples, cases)
+        return Observer(
+            name=function.__name__,
+            part=part,
+            function=function,
+            definition=function,
+            strategies=strategies,
+            examples=lambda: examples,
+            cases=cases,
+        )
+
+    return declare
+
+
+def location_of(function: Function) -> str:
+    code = function.__code__
+    return f"{code.co_filename}:{code.co_firstlineno}"
+
+
+def docstring_of(function: Function) -> str:
+    if not function.__doc__:
+        raise _slip(function, "has no docstring. Add one: it is what the student reads.")
+    return " ".join(function.__doc__.split())
+
+
+def exact_points(function: Function, points: float) -> Decimal:
+    if not isinstance(points, int | float | Decimal) or not 0 <= float(points) < float("inf"):
+        raise _slip(function, f"has points={points!r}. Give a number that is 0 or more.")
+    return Decimal(str(points))
+
+
+def prerequisites(function: Function, after: Check | Iterable[Check]) -> tuple[Check, ...]:
+    checks = tuple(after) if isinstance(after, Iterable) else (after,)
+    if not all(isinstance(earlier, Check) for earlier in checks):
+        raise _slip(function, f"has after={after!r}. Give the checks themselves, without quotes.")
+    return checks
+
+
+def _validate(
+    function: Function, strategies: Mapping[str, object], examples: Sequence[Inputs], cases: int
+) -> None:
+    parameters = inspect.signature(function).parameters
+    if "student" not in parameters:
+        raise _slip(function, "has no `student` parameter. Add it, and call the code through it.")
+    inputs = {name for name in parameters if name not in ROLES}
+    for name, strategy in strategies.items():
+        if name not in inputs:
+            raise _slip(function, f"has a strategy for `{name}`. Add a parameter of that name.")
+        if not hasattr(strategy, "flatmap"):
+            raise _slip(
+                function,
+                f"has {name}={strategy!r}, which is not a strategy. "
+                "Call it if it makes one, or wrap a fixed value in `st.just(...)`.",
+            )
+    if (strategies or not examples) and (undrawn := sorted(inputs - set(strategies))):
+        raise _slip(function, f"cannot draw `{undrawn[0]}`. Add `{undrawn[0]}=<a strategy>`.")
+    for example in examples:
+        if not isinstance(example, dict) or set(example) != inputs:
+            raise _slip(function, f"has an example that is not a dict of {sorted(inputs)}.")
+    if cases < 1:
+        raise _slip(function, f"has cases={cases}. Give 1 or more.")
+
+
+def _slip(function: Function, problem: str) -> AuthorError:
+    return AuthorError(f"{location_of(function)}: `{function.__name__}` {problem}")

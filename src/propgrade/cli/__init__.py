@@ -1,0 +1,26 @@
+"""The `propgrade` command. Each module of `commands` defines the subcommand of its own name."""
+
+import pkgutil
+import sys
+from importlib import import_module
+
+import typer
+
+from propgrade.cli import commands
+from propgrade.errors import PropgradeError
+
+
+def main() -> None:
+    app = typer.Typer(
+        help="Property-based grading for Python exercises.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+    )
+    for module in pkgutil.iter_modules(commands.__path__):
+        app.command(module.name)(import_module(f"{commands.__name__}.{module.name}").command)
+    try:
+        app(prog_name="propgrade")
+    except (PropgradeError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,17 @@
+"""Errors that are shown to the user as a message, without a traceback."""
+
+
+class PropgradeError(Exception):
+    """Something that the user can put right. The message names the cause."""
+
+
+class AuthorError(PropgradeError):
+    """A slip in an exercise's own files."""
+
+
+class StaleCasesError(PropgradeError):
+    """The stored cases no longer belong to the checks or the model."""
+
+
+class ConfinementError(PropgradeError):
+    """This machine cannot confine other people's code."""

@@ -1,0 +1,1 @@
+"""What grading found, as plain data."""
