@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Decimal
 from typing import Literal
 
+from msgspec import field
+
 from propgrade.results.verdicts import Assessment, CheckInfo, Record
 
 FORMAT = 1
@@ -18,7 +20,7 @@ def rounded(points: Decimal | None) -> str:
 
 class Person(Record, frozen=True):
     name: str = ""
-    ids: dict[str, str] = {}
+    ids: dict[str, str] = field(default_factory=dict)
     """By kind: `canvas`, `moodle`, `email`, or `id` for the institution's own."""
 
 
@@ -68,7 +70,7 @@ class StudentResult(Record, frozen=True):
     """Reasons why the instructor must look before this student has a score."""
     name: str = ""
     """The student's or group's name, where it differs from `student`."""
-    ids: dict[str, str] = {}
+    ids: dict[str, str] = field(default_factory=dict)
     """As in `Person`."""
     members: tuple[Person, ...] = ()
     """Everyone who gets this score, for group work."""
@@ -79,6 +81,10 @@ class StudentResult(Record, frozen=True):
     files: tuple[str, ...] = ()
     """The files that were used, under the student's own names."""
     fingerprint: Fingerprint = Fingerprint()
+    origin: str = ""
+    """The path, as given to `grade`, in which the submission was found."""
+    digest: str = ""
+    """Names the output folder's own copy of the submission."""
 
     @property
     def display_name(self) -> str:

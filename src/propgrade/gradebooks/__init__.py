@@ -1,0 +1,1 @@
+"""Tables that people keep: grades, overrides and the gradebooks of their platforms."""

@@ -1,0 +1,37 @@
+"""Finding the student that an instructor means."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+from propgrade.errors import PropgradeError
+from propgrade.gradebooks.tables import as_text, folded
+from propgrade.results.records import StudentResult
+
+
+class Directory:
+    """Knows students as grades.csv calls them, and by any name or id that is theirs alone."""
+
+    def __init__(self, students: Iterable[StudentResult]) -> None:
+        self._exact: dict[str, str] = {}
+        self._loose: defaultdict[str, set[str]] = defaultdict(set)
+        for result in students:
+            key = result.student
+            self._exact[key] = self._exact[as_text(key)] = key
+            aliases = [key, result.name, *result.ids.values()]
+            for member in result.members:
+                aliases += [member.name, *member.ids.values()]
+            for alias in filter(None, aliases):
+                self._loose[folded(alias)].add(key)
+
+    def find(self, text: str) -> str:
+        if text in self._exact:
+            return self._exact[text]
+        found = sorted(self._loose.get(folded(text), ()))
+        if len(found) == 1:
+            return found[0]
+        if found:
+            raise PropgradeError(f"{text!r} could be {' or '.join(map(repr, found))}.")
+        close = get_close_matches(folded(text), self._loose, n=1)
+        hint = f" Did you mean {min(self._loose[close[0]])!r}?" if close else ""
+        raise PropgradeError(f"No student is called {text!r}.{hint}")

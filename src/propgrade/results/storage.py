@@ -1,0 +1,75 @@
+"""The output folder on disk, which no crash, full disk or second run may leave half written."""
+
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+from filelock import FileLock, Timeout
+
+from propgrade.errors import PropgradeError
+from propgrade.results.records import FORMAT, Results
+
+RESULTS = "results.json"
+PRIVATE = ".propgrade"
+
+
+class _Versioned(msgspec.Struct):
+    format: int
+
+
+def load_results(path: Path) -> Results:
+    """Read a results.json, or the one in a folder."""
+    path = path / RESULTS if path.is_dir() else path
+    try:
+        data = path.read_bytes()
+        if (found := msgspec.json.decode(data, type=_Versioned).format) != FORMAT:
+            raise PropgradeError(f"{path} has format {found}, and this propgrade reads {FORMAT}.")
+        return msgspec.json.decode(data, type=Results)
+    except FileNotFoundError:
+        raise PropgradeError(f"There are no results at {path}.") from None
+    except (msgspec.DecodeError, UnicodeError) as error:
+        raise PropgradeError(f"{path} is not a results file of propgrade: {error}") from None
+
+
+def earlier_results(out: Path, exercise: str) -> Results | None:
+    """What the folder holds already, which must be about the same exercise."""
+    if not (out / RESULTS).exists():
+        return None
+    earlier = load_results(out)
+    if earlier.exercise != exercise:
+        raise PropgradeError(
+            f"{out} holds the results of {earlier.exercise}. Choose another folder with --out."
+        )
+    return earlier
+
+
+def replace_files(contents: Mapping[Path, bytes]) -> None:
+    """Replace the files only once every one of them is safely on disk."""
+    drafts = {path: path.with_name(f".{path.name}.draft") for path in contents}
+    try:
+        for path, draft in drafts.items():
+            with draft.open("wb") as file:
+                file.write(contents[path])
+                file.flush()
+                os.fsync(file.fileno())
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise PropgradeError(f"Could not write {path}: {error.strerror}.") from None
+    finally:
+        for draft in drafts.values():
+            draft.unlink(missing_ok=True)
+
+
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    """Make the folder and keep other runs out of it. The holder may ask again."""
+    (out / PRIVATE).mkdir(parents=True, exist_ok=True)
+    try:
+        held = FileLock(out.resolve() / PRIVATE / "lock", is_singleton=True).acquire(timeout=0)
+    except Timeout:
+        raise PropgradeError(f"Another run is using {out}. Let it finish first.") from None
+    with held:
+        yield
