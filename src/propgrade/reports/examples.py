@@ -1,0 +1,96 @@
+"""One failure, as the example that a reader is shown."""
+
+from dataclasses import dataclass
+from itertools import groupby
+
+from propgrade.reports.wording import one_line, plain
+from propgrade.results.verdicts import Cause, Failure, Place
+
+_CAUSES: dict[Cause, str] = {
+    "wrong": "",
+    "raised": "Your code raised an exception.",
+    "missing": "Something that this check needs is not defined.",
+    "banned": "Your code uses something that this exercise does not allow.",
+    "time": "Your code ran out of time. Look for a loop that never ends.",
+    "memory": "Your code ran out of memory.",
+    "crash": "Your code ended the Python process.",
+    "fault": "The check itself broke.",
+}
+_MOST_CODE = 20_000  # generous, because a call that is cut short cannot be pasted
+_MOST_FRAMES = 6
+_MOST_PRINTED_LINES = 12
+
+
+@dataclass(frozen=True)
+class Step:
+    """A statement to paste, and what came of it as comment lines."""
+
+    source: str
+    comment: str = ""
+
+
+@dataclass(frozen=True)
+class Frame:
+    where: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Example:
+    message: str
+    steps: tuple[Step, ...]
+    values: tuple[tuple[str, str], ...]
+    """Labelled values: what came back, unless the steps show it, and what was expected."""
+    printed: str
+    frames: tuple[Frame, ...]
+
+
+def example(failure: Failure) -> Example:
+    calls = failure.calls
+    raised = calls[-1].raised if calls else None
+    values = []
+    if failure.got is not None and not (calls and failure.got in (calls[-1].returned, raised)):
+        values.append(("Got" if calls else "Your answer", plain(failure.got)))
+    if failure.expected is not None:
+        values.append(("Expected", plain(failure.expected)))
+    message = failure.message if failure.message != raised else ""
+    return Example(
+        message=plain(message or _CAUSES[failure.cause]),
+        steps=_steps(failure),
+        values=tuple(values),
+        printed=_printed("".join(call.printed for call in calls)),
+        frames=_frames(failure.traceback),
+    )
+
+
+def frame(place: Place, times: int = 1) -> Frame:
+    where = f"{place}, in {place.function}" if place.function else str(place)
+    return Frame(one_line(where) + f" ({times} times)" * (times > 1), one_line(place.code))
+
+
+def _steps(failure: Failure) -> tuple[Step, ...]:
+    steps = []
+    for call in failure.calls:
+        outcome = "" if call.returned is None else f"returned {call.returned}"
+        if call.raised is not None:
+            outcome = f"raised {call.raised}"
+        comment = "\n".join(f"# {line}" for line in plain(outcome).splitlines())
+        steps.append(Step(plain(call.source, _MOST_CODE), comment))
+    if any("np." in step.source for step in steps):
+        steps.insert(0, Step("import numpy as np"))
+    return tuple(steps)
+
+
+def _printed(text: str) -> str:
+    lines = plain(text).rstrip().splitlines()
+    if (extra := len(lines) - _MOST_PRINTED_LINES) > 1:
+        lines[_MOST_PRINTED_LINES // 2 : -_MOST_PRINTED_LINES // 2] = [f"... ({extra} lines) ..."]
+    return "\n".join(lines)
+
+
+def _frames(traceback: tuple[Place, ...]) -> tuple[Frame, ...]:
+    """Recursion repeats a line, and the two ends of a long traceback say the most."""
+    frames = [frame(place, len(list(run))) for place, run in groupby(traceback)]
+    if len(frames) > _MOST_FRAMES:
+        frames[1 : 2 - _MOST_FRAMES] = [Frame("...", "")]
+    return tuple(frames)

@@ -1,0 +1,262 @@
+"""What one student is told. Every renderer works from this view, and adds only layout."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Literal
+
+from msgspec.structs import replace
+
+from propgrade.reports.examples import Example, Frame, example, frame
+from propgrade.reports.wording import counted, one_line, plain
+from propgrade.results.records import Results, StudentResult
+from propgrade.results.verdicts import Assessment, CheckInfo, Outcome, Problem
+
+Status = Outcome | Literal["credited"]
+UNDECIDED = "A check broke, through no fault of yours. Its points are undecided, not lost."
+
+
+@dataclass(frozen=True)
+class CheckView:
+    law: str
+    points: Decimal
+    status: Status
+    example: Example | None
+    """None for a failure that only repeats the accident shown for an earlier check."""
+
+
+@dataclass(frozen=True)
+class PartView:
+    name: str
+    score: Decimal | None
+    """With follow-through credit, before the instructor's adjustments. None while undecided."""
+    maximum: Decimal
+    status: Status
+    checks: tuple[CheckView, ...]
+    mistakes: tuple[str, ...]
+    waiting: str
+    """Which prerequisites stopped checks from running, as a sentence."""
+
+    def having(self, status: Status) -> list[CheckView]:
+        return [check for check in self.checks if check.status == status]
+
+
+@dataclass(frozen=True)
+class ProblemView:
+    message: str
+    frame: Frame | None
+
+
+@dataclass(frozen=True)
+class Feedback:
+    title: str
+    name: str
+    score: Decimal | None
+    maximum: Decimal
+    """Of the checks that are shown."""
+    remarks: tuple[str, ...]
+    """What the score leaves out, or why it is undecided."""
+    first: str
+    """The first thing to fix. Empty when there is none."""
+    parts: tuple[PartView, ...]
+    problems: tuple[ProblemView, ...]
+    credits: tuple[str, ...]
+    adjustments: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def not_started(self) -> list[str]:
+        return [part.name for part in self.parts if part.status == "not_started"]
+
+
+def feedback(results: Results, result: StudentResult, final: bool = True) -> Feedback:
+    """Unless `final`, nothing in the view depends on the verdict of a hidden check."""
+    shown, result = _visible(results, result, final)
+    found = result.assessment
+    parts = _parts(shown, result)
+    problems = tuple(_problem(problem) for problem in found.problems)
+    return Feedback(
+        title=one_line(results.title),
+        name=one_line(result.display_name),
+        score=shown.score(result),
+        maximum=shown.max_score,
+        remarks=_remarks(results, shown, result),
+        first=_first(parts, found),
+        parts=parts,
+        problems=problems,
+        credits=_credits(shown, found),
+        adjustments=tuple(
+            one_line(f"{change.label}: {change.comment}" if change.comment else change.label, 4000)
+            for change in result.adjustments
+        ),
+        notes=_notes(results, result),
+    )
+
+
+def _visible(results: Results, result: StudentResult, final: bool) -> tuple[Results, StudentResult]:
+    """The records with all that the student may not see taken out, so that it cannot leak."""
+    found = result.assessment
+    if final and (result.flags or result.adjustments):
+        return results, result  # the instructor's word is about the whole exercise
+    ran = {verdict.check for verdict in found.verdicts}
+    checks = tuple(c for c in results.checks if c.name in ran and (final or not c.hidden))
+    names = {check.name for check in checks}
+    verdicts = tuple(verdict for verdict in found.verdicts if verdict.check in names)
+    # To name a mistake in a part that seems to pass would give a hidden verdict away.
+    failed = {verdict.check for verdict in verdicts if verdict.outcome == "failed"}
+    quiet = {check.part for check in results.checks if check.name in ran - names}
+    quiet -= {check.part for check in checks if check.name in failed}
+    found = replace(
+        found,
+        verdicts=verdicts,
+        diagnoses=tuple(known for known in found.diagnoses if known.part not in quiet),
+        follow_through=tuple(credit for credit in found.follow_through if credit.check in names),
+    )
+    return replace(results, checks=checks), replace(result, assessment=found, adjustments=())
+
+
+def statuses(found: Assessment) -> dict[str, Status]:
+    """Each check's outcome, by name, with follow-through credit in place of a failure."""
+    status: dict[str, Status] = {verdict.check: verdict.outcome for verdict in found.verdicts}
+    return status | {credit.check: "credited" for credit in found.follow_through}
+
+
+def _parts(shown: Results, result: StudentResult) -> tuple[PartView, ...]:
+    found = result.assessment
+    status = statuses(found)
+    failures = {verdict.check: verdict.failure for verdict in found.verdicts}
+    infos = {check.name: check for check in shown.checks}
+    scores = shown.part_scores(result)
+    parts = []
+    for part, maximum in shown.part_maxima.items():
+        checks = [check for check in shown.checks if check.part == part and check.name in status]
+        views, accidents = [], set()
+        for check in checks:
+            failure, shows = failures[check.name], None
+            # A fault's message is for the instructor: it may quote a check or the model.
+            if failure and status[check.name] == "failed":
+                accident = (failure.cause, failure.message, failure.traceback)
+                if failure.cause == "wrong" or not failure.calls or accident not in accidents:
+                    shows = example(failure)
+                accidents.add(accident)
+            views.append(
+                CheckView(one_line(check.law, 4000), check.points, status[check.name], shows)
+            )
+        if views:
+            overall = _overall({view.status for view in views})
+            parts.append(
+                PartView(
+                    name=part,
+                    score=None if overall == "fault" else scores[part],
+                    maximum=maximum,
+                    status=overall,
+                    checks=tuple(views),
+                    mistakes=tuple(plain(d.message) for d in found.diagnoses if d.part == part),
+                    waiting=_waiting(checks, infos, status),
+                )
+            )
+    return tuple(parts)
+
+
+def _overall(found: set[Status]) -> Status:
+    if "not_started" in found and found <= {"not_started", "blocked"}:
+        return "not_started"
+    if "not_started" in found and "fault" not in found:
+        return "failed"  # begun, and not finished
+    order: tuple[Status, ...] = ("fault", "failed", "blocked", "credited", "passed")
+    return next(status for status in order if status in found)
+
+
+def _waiting(
+    checks: list[CheckInfo], infos: dict[str, CheckInfo], status: dict[str, Status]
+) -> str:
+    blocked = [check for check in checks if status[check.name] == "blocked"]
+    if not blocked:
+        return ""
+    causes = set()
+    pending = {name for check in blocked for name in check.after}
+    while pending:
+        name = pending.pop()
+        if status.get(name) == "blocked":
+            pending.update(infos[name].after)
+        elif status.get(name) not in (None, "passed", "credited"):
+            causes.add(name)
+    needed = [
+        f'"{one_line(check.law)}"' + f" ({check.part})" * (check.part != blocked[0].part)
+        for check in infos.values()
+        if check.name in causes
+    ]
+    worth = counted(sum((check.points for check in blocked), Decimal()), "point")
+    lead = f"{counted(len(blocked), 'check')} ({worth}) did not run"
+    if not needed:
+        return f"{lead}, because an earlier check must pass first."
+    return f"{lead}. First this must hold: {' and '.join(needed)}"
+
+
+def _problem(problem: Problem) -> ProblemView:
+    message = plain(problem.message)
+    if problem.names:
+        message += f"\nThis left {one_line(', '.join(problem.names))} undefined."
+    return ProblemView(message, frame(problem.place) if problem.place else None)
+
+
+def _first(parts: tuple[PartView, ...], found: Assessment) -> str:
+    for part in parts:
+        if failed := part.having("failed"):
+            for problem in found.problems:
+                if part.name in problem.names:
+                    where = f"{problem.place}: " if problem.place else ""
+                    return one_line(f"{part.name} could not be loaded. {where}{problem.message}")
+            if part.mistakes:
+                return f"{part.name}: {part.mistakes[0]}"
+            shown = failed[0].example
+            if shown and shown.message and (shown.frames or not (shown.steps or shown.values)):
+                return f"{part.name}: {one_line(shown.message)}"
+            if shown and not shown.steps:
+                return f"{part.name}: {failed[0].law}"
+            return f"{part.name}: this does not hold yet. {failed[0].law}"
+    return next(
+        (f"{part.name} is not done yet." for part in parts if part.having("not_started")), ""
+    )
+
+
+def _remarks(results: Results, shown: Results, result: StudentResult) -> tuple[str, ...]:
+    remarks = []
+    if shown.score(result) is None:
+        # A flag's own words are for the instructor: they may name a classmate.
+        look = "Your instructor needs to look at this submission before it has a score."
+        remarks.append(look if result.flags else UNDECIDED)
+    names = {check.name for check in shown.checks}
+    rest = [check for check in results.checks if check.name not in names]
+    if hidden := sum((check.points for check in rest if check.hidden), Decimal()):
+        remarks.append(
+            f"{counted(hidden, 'point')} {'remains' if hidden == 1 else 'remain'} hidden."
+        )
+    if unrun := [check.points for check in rest if not check.hidden]:
+        worth = counted(sum(unrun, Decimal()), "point")
+        remarks.append(f"Not run this time: {counted(len(unrun), 'check')} ({worth}).")
+    return tuple(remarks)
+
+
+def _credits(shown: Results, found: Assessment) -> tuple[str, ...]:
+    sources = {known.mistake: known.part for known in found.diagnoses}
+    mistakes = {credit.check: credit.mistake for credit in found.follow_through}
+    kept: dict[tuple[str, str], Decimal] = {}
+    for check in shown.checks:
+        if check.name in mistakes:
+            key = (check.part, sources.get(mistakes[check.name], "an earlier part"))
+            kept[key] = kept.get(key, Decimal()) + check.points
+    return tuple(
+        f"{part} keeps {counted(points, 'point')}: its only error comes from {source}."
+        for (part, source), points in kept.items()
+    )
+
+
+def _notes(results: Results, result: StudentResult) -> tuple[str, ...]:
+    notes = [f"Files used: {', '.join(result.files)}"] if result.files else []
+    notes += ["Handed in late."] * result.late + list(result.notes)
+    notes += [
+        f"Not graded: {skipped.path} ({skipped.reason})"
+        for skipped in results.skipped
+        if skipped.student and skipped.student == result.student
+    ]
+    return tuple(one_line(note, 1000) for note in notes)

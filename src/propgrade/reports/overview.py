@@ -1,0 +1,150 @@
+"""What the instructor is told about a class. Students appear as positions in `results.students`."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from decimal import Decimal
+from statistics import mean, median
+
+from propgrade.reports.examples import Example, example
+from propgrade.reports.wording import one_line
+from propgrade.results.records import Fingerprint, Results
+from propgrade.results.verdicts import CheckInfo, Diagnosis, Failure
+
+BANDS = 10
+
+
+@dataclass
+class PartSummary:
+    """Counts what the checks paid, before adjustments, for the students that they decided."""
+
+    name: str
+    maximum: Decimal
+    total: Decimal = Decimal()
+    full: list[int] = field(default_factory=list)
+    some: list[int] = field(default_factory=list)
+    none: list[int] = field(default_factory=list)
+
+    @property
+    def count(self) -> int:
+        return len(self.full) + len(self.some) + len(self.none)
+
+    @property
+    def mean(self) -> Decimal | None:
+        return self.total / self.count if self.count else None
+
+
+@dataclass
+class Group:
+    """Students who fail the same checks of a part, on the same cases, with the same outputs."""
+
+    check: CheckInfo
+    """The first of those checks."""
+    mistakes: tuple[Diagnosis, ...]
+    students: list[int] = field(default_factory=list)
+    failures: list[Failure] = field(default_factory=list)
+
+    @property
+    def example(self) -> Example:
+        return example(min(self.failures, key=lambda f: sum(len(c.source) for c in f.calls)))
+
+
+@dataclass(frozen=True)
+class Match:
+    students: list[int]
+    exact: bool
+    """Otherwise the files differ in layout, comments or docstrings."""
+    model: bool
+
+
+class Overview:
+    def __init__(self, results: Results) -> None:
+        self.results = results
+        self.scores = [results.score(result) for result in results.students]
+        self.decided = [score for score in self.scores if score is not None]
+        self.mean = mean(self.decided) if self.decided else None
+        self.median = median(self.decided) if self.decided else None
+        self.parts = {name: PartSummary(name, most) for name, most in results.part_maxima.items()}
+        self.attention: dict[str, list[int]] = defaultdict(list)
+        """Why scores are undecided, and whose."""
+        self._checks = {check.name: check for check in results.checks}
+        self._groups: dict[Hashable, Group] = {}
+        mistakes: dict[Diagnosis, list[int]] = defaultdict(list)
+        for row, result in enumerate(results.students):
+            self._add(row)
+            for known in result.assessment.diagnoses:
+                mistakes[known].append(row)
+        self.mistakes = sorted(mistakes.items(), key=lambda item: -len(item[1]))
+        self.groups = sorted(
+            self._groups.values(), key=lambda g: (-len(g.students), len(g.mistakes))
+        )
+
+    def bands(self) -> list[list[int]]:
+        """The students in each tenth of the maximum. The top tenth includes full marks and more."""
+        maximum = self.results.max_score or 1
+        bands: list[list[int]] = [[] for _ in range(BANDS)]
+        for row, score in enumerate(self.scores):
+            if score is not None:
+                bands[max(0, min(BANDS - 1, int(score * BANDS / maximum)))].append(row)
+        return bands
+
+    def matches(self) -> list[Match]:
+        """Whole files that match each other or the model, the model's first."""
+        results = self.results
+        alike: dict[str, list[int]] = defaultdict(list)
+        for row, result in enumerate(results.students):
+            if (key := _likeness(result.fingerprint)) not in ("", _likeness(results.starter)):
+                alike[key].append(row)
+        matches = []
+        for key, rows in alike.items():
+            model = key == _likeness(results.model)
+            if model or len(rows) > 1:
+                texts = {results.students[row].fingerprint.exact for row in rows}
+                texts |= {results.model.exact} if model else set()
+                matches.append(Match(rows, len(texts) == 1 and "" not in texts, model))
+        return sorted(matches, key=lambda match: (not match.model, -len(match.students)))
+
+    def _add(self, row: int) -> None:
+        result = self.results.students[row]
+        found = result.assessment
+        credited = {credit.check for credit in found.follow_through}
+        reasons = list(result.flags)
+        undecided, unmet = set(), set()
+        failures: dict[str, list[tuple[CheckInfo, Failure]]] = defaultdict(list)
+        for verdict in found.verdicts:
+            if verdict.outcome == "passed" or verdict.check in credited:
+                continue
+            check = self._checks[verdict.check]
+            unmet.add(check.part)
+            if verdict.outcome == "fault":
+                undecided.add(check.part)
+                why = f": {verdict.failure.message}" if verdict.failure else "."
+                reasons.append(f"The check {check.name} broke{why}")
+            elif verdict.outcome == "failed" and verdict.failure:
+                failures[check.part].append((check, verdict.failure))
+        if self.scores[row] is None:
+            for reason in dict.fromkeys(reasons):
+                self.attention[one_line(reason, 1000)].append(row)
+        if result.flags or not found.verdicts:
+            return
+        for name, score in self.results.part_scores(result).items():
+            if name not in undecided:
+                part = self.parts[name]
+                part.total += score
+                (part.full if name not in unmet else part.some if score else part.none).append(row)
+        for name, failed in failures.items():
+            mistakes = tuple(known for known in found.diagnoses if known.part == name)
+            pattern = (mistakes, *((check.name, _behaviour(failure)) for check, failure in failed))
+            if pattern not in self._groups:
+                self._groups[pattern] = Group(failed[0][0], mistakes)
+            self._groups[pattern].students.append(row)
+            self._groups[pattern].failures.append(failed[0][1])
+
+
+def _behaviour(failure: Failure) -> Hashable:
+    """Where no stored case stands behind a failure, as with a written answer, its words serve."""
+    return failure.behaviour or (failure.cause, failure.message, failure.got, failure.calls)
+
+
+def _likeness(fingerprint: Fingerprint) -> str:
+    return fingerprint.tree or fingerprint.exact

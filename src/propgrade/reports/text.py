@@ -1,0 +1,131 @@
+"""Feedback as plain text, and a class in a few lines of a terminal.
+
+The strings hold no control characters. They are not Rich markup: print them as they are.
+"""
+
+from collections.abc import Iterable, Iterator
+from textwrap import indent
+from typing import TYPE_CHECKING
+
+from propgrade.reports.examples import Example, Frame, example
+from propgrade.reports.feedback import UNDECIDED, Feedback, PartView, Status, feedback
+from propgrade.reports.wording import counted, one_line, out_of
+from propgrade.results.records import Results, StudentResult
+from propgrade.results.verdicts import CheckInfo, Failure
+
+if TYPE_CHECKING:
+    from rich.console import RenderableType
+
+_ASIDES: dict[Status, str] = {
+    "passed": "ok",
+    "credited": "with follow-through credit",
+    "blocked": "waits for an earlier check",
+}
+
+
+def feedback_text(results: Results, result: StudentResult, final: bool = True) -> str:
+    """All that the student is told. Unless `final`, nothing comes from a hidden check."""
+    view = feedback(results, result, final)
+    problems = (
+        "\n".join([*_frames([problem.frame] if problem.frame else []), problem.message])
+        for problem in view.problems
+    )
+    return _paragraphs(
+        ": ".join(filter(None, [view.title, view.name])),
+        _summary(view),
+        _section("Lines that could not be loaded", problems),
+        *(_part(part) for part in view.parts if part.status != "not_started"),
+        _section("About your submission", view.notes),
+    )
+
+
+def summary_text(results: Results, result: StudentResult, final: bool = True) -> str:
+    """The score table, the points that remain hidden and the first thing to fix."""
+    return _summary(feedback(results, result, final))
+
+
+def failure_text(check: CheckInfo, failure: Failure) -> str:
+    """The law and the example that breaks it. The caller decides whether it may be shown."""
+    law = one_line(check.law, 4000)
+    if failure.cause != "fault":
+        return "\n".join([law, *_example(example(failure))])
+    return "\n".join([law, UNDECIDED, *([] if check.hidden else [example(failure).message])])
+
+
+def class_summary(results: Results) -> "RenderableType":
+    """A screenful at most, whatever the size of the class."""
+    from propgrade.reports.terminal import summary  # a student's own run need not import Rich
+
+    return summary(results)
+
+
+def _summary(view: Feedback) -> str:
+    rows = [
+        (part.name, out_of(part.score, part.maximum), _ASIDES.get(part.status, ""))
+        for part in view.parts
+        if part.status != "not_started"
+    ]
+    names, scores = (max((len(row[i]) for row in rows), default=0) for i in (0, 1))
+    table = [
+        f"  {name:<{names}}  {score:>{scores}}  {aside}".rstrip() for name, score, aside in rows
+    ]
+    if view.not_started:
+        table.append(f"  {', '.join(view.not_started)}: not started")
+    return _paragraphs(
+        "\n".join([f"Score: {out_of(view.score, view.maximum)}", *table, *view.remarks]),
+        _section("Follow-through credit, included above", view.credits),
+        _section("Adjustments by your instructor, included in the score", view.adjustments),
+        view.first and f"First thing to fix\n{indent(view.first, '  ')}",
+    )
+
+
+def _part(part: PartView) -> str:
+    blocks = [f"Known mistake: {message}" for message in part.mistakes]
+    for check in part.checks:
+        worth = f" ({counted(check.points, 'point')})" if check.points else ""
+        if check.status == "failed":
+            lines = (
+                _example(check.example) if check.example else ["The same thing stops this check."]
+            )
+            blocks.append("\n".join([f"Failed{worth}: {check.law}", *_indented(lines)]))
+        elif check.status == "fault":
+            blocks.append(f"Undecided{worth}: {check.law}")
+        elif check.status == "not_started":
+            blocks.append(f"Not started{worth}: {check.law}")
+    body = _paragraphs(*blocks, part.waiting)
+    return body and f"{part.name} ({out_of(part.score, part.maximum)})\n{indent(body, '  ')}"
+
+
+def _example(shown: Example) -> Iterator[str]:
+    if shown.message:
+        yield shown.message
+    if shown.steps:
+        yield "To see it, run:"
+        for step in shown.steps:
+            yield from _indented(filter(None, [step.source, step.comment]))
+    for label, value in shown.values:
+        yield f"{label}: " + value.replace("\n", "\n" + " " * (len(label) + 2))
+    if shown.printed:
+        yield "Your code printed:"
+        yield indent(shown.printed, "  | ", lambda _: True)
+    if shown.frames:
+        yield "In your code:"
+        yield from _indented(_frames(shown.frames))
+
+
+def _frames(frames: Iterable[Frame]) -> Iterator[str]:
+    for frame in frames:
+        yield f"{frame.where}\n  {frame.code}".rstrip()
+
+
+def _section(heading: str, items: Iterable[str]) -> str:
+    body = "\n".join(_indented(items))
+    return body and f"{heading}\n{body}"
+
+
+def _indented(items: Iterable[str]) -> list[str]:
+    return [indent(item, "  ") for item in items]
+
+
+def _paragraphs(*blocks: str) -> str:
+    return "\n\n".join(filter(None, blocks))
