@@ -1,0 +1,69 @@
+"""Writes the class report and a feedback page for each student."""
+
+from collections import defaultdict
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from propgrade.reports.feedback import feedback
+from propgrade.reports.filenames import page_names
+from propgrade.reports.markup import render, statement_html
+from propgrade.reports.report import report_html
+from propgrade.results.records import Results, Skipped, StudentResult
+
+# A page ends with this and a digest of all that it was made from. So a rerun can tell that a page
+# is ours, whole and up to date from the page alone.
+_STAMP = b"<!-- propgrade page 1 "
+
+
+def feedback_html(results: Results, result: StudentResult, final: bool = True) -> str:
+    """A fragment for a notebook cell: no script, and styles that apply only within it."""
+    return render("fragment.html", view=feedback(results, result, final))
+
+
+def write_pages(results: Results, out_folder: Path, statement: str = "") -> None:
+    """Writes `report.html` and `feedback/`. `statement` is the exercise's, in Markdown."""
+    folder = Path(out_folder, "feedback")
+    folder.mkdir(parents=True, exist_ok=True)
+    names = page_names([result.student for result in results.students])
+    # Removed first, because where case is ignored an old name may be the same file as a new one.
+    for name in {path.name for path in folder.glob("*.html")} - set(names):
+        if _STAMP in _ending(folder / name):
+            (folder / name).unlink()
+
+    html = statement_html(statement)
+    shared = ascii((_design(), results.title, results.checks, html))
+    common = sha256(shared.encode()).hexdigest()
+    skipped: dict[str, list[Skipped]] = defaultdict(list)
+    for file in results.skipped:
+        skipped[file.student].append(file)
+    for result, name in zip(results.students, names, strict=True):
+        own = tuple(skipped[result.student])
+        digest = sha256(ascii((common, result, own)).encode()).hexdigest()
+        stamp = _STAMP + f"{digest} -->\n".encode()
+        if not _ending(folder / name).endswith(stamp):
+            view = feedback(replace(results, students=(), skipped=own), result)
+            page = render("feedback.html", view=view, statement=html)
+            _write(folder / name, page.encode() + stamp)
+    _write(folder.with_name("report.html"), report_html(results, names, html).encode())
+
+
+def _design() -> str:
+    """A digest of the code that words and scores a page, so that an upgrade rewrites them all."""
+    here = Path(__file__).parent
+    files = [*here.glob("*.py"), *here.glob("templates/*"), *here.parent.glob("results/*.py")]
+    return sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+
+
+def _ending(page: Path) -> bytes:
+    return page.read_bytes()[-100:] if page.is_file() else b""
+
+
+def _write(path: Path, content: bytes) -> None:
+    partial = path.with_name(".page.partial")
+    try:
+        partial.write_bytes(content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

@@ -1,0 +1,51 @@
+"""The class report. Its table of students is data that a script shows a page at a time."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from hashlib import sha256
+from urllib.parse import quote
+
+from propgrade.reports.markup import asset, render
+from propgrade.reports.overview import Overview
+from propgrade.reports.wording import one_line
+from propgrade.results.records import Results, StudentResult, rounded
+
+
+def report_html(results: Results, pages: Sequence[str], statement: str) -> str:
+    """`pages` are the names of the students' feedback pages, and `statement` is HTML."""
+    view = Overview(results)
+    links = [f"feedback/{quote(page)}" for page in pages]
+    rows = [
+        {
+            "name": one_line(result.display_name),
+            "detail": _detail(result),
+            "link": link,
+            "points": [rounded(p) for p in (score, *results.adjusted_parts(result).values())],
+            "tags": _tags(result),
+        }
+        for result, score, link in zip(results.students, view.scores, links, strict=True)
+    ]
+    return render(
+        "report.html",
+        results=results,
+        view=view,
+        rows=rows,
+        statement=statement,
+        script_digest=b64encode(sha256(asset("report.js").encode()).digest()).decode(),
+    )
+
+
+def _detail(result: StudentResult) -> str:
+    """What tells two students of one name apart, and who is in a group."""
+    key = [result.student] if result.student != result.display_name else []
+    members = [member.name for member in result.members if member.name]
+    return one_line(", ".join(key + members))
+
+
+def _tags(result: StudentResult) -> list[str]:
+    found = result.assessment
+    tags = [known.mistake.replace("_", " ") for known in found.diagnoses]
+    tags += ["follow-through"] * bool(found.follow_through)
+    tags += ["load problem"] * bool(found.problems)
+    tags += ["late"] * result.late + [change.label for change in result.adjustments]
+    return [one_line(tag) for tag in tags]
