@@ -7,7 +7,7 @@ from typing import Literal
 from msgspec.structs import replace
 
 from propgrade.reports.examples import Example, Frame, example, frame
-from propgrade.reports.wording import counted, one_line, plain
+from propgrade.reports.wording import counted, one_line, out_of, plain
 from propgrade.results.records import Results, StudentResult
 from propgrade.results.verdicts import Assessment, CheckInfo, Outcome, Problem
 
@@ -84,10 +84,7 @@ def feedback(results: Results, result: StudentResult, final: bool = True) -> Fee
         parts=parts,
         problems=problems,
         credits=_credits(shown, found),
-        adjustments=tuple(
-            one_line(f"{change.label}: {change.comment}" if change.comment else change.label, 4000)
-            for change in result.adjustments
-        ),
+        adjustments=_adjustments(shown, result),
         notes=_notes(results, result),
     )
 
@@ -246,9 +243,16 @@ def _credits(shown: Results, found: Assessment) -> tuple[str, ...]:
             key = (check.part, sources.get(mistakes[check.name], "an earlier part"))
             kept[key] = kept.get(key, Decimal()) + check.points
     return tuple(
-        f"{part} keeps {counted(points, 'point')}: its only error comes from {source}."
+        f"{part} keeps {counted(points, 'point')} that the mistake in {source} would cost."
         for (part, source), points in kept.items()
     )
+
+
+def _adjustments(shown: Results, result: StudentResult) -> tuple[str, ...]:
+    lines = [": ".join(filter(None, [a.label, a.comment])) for a in result.adjustments]
+    if lines and (before := shown.score(replace(result, adjustments=()))) is not None:
+        lines.insert(0, f"Before these, your score was {out_of(before, shown.max_score)}.")
+    return tuple(one_line(line, 4000) for line in lines)
 
 
 def _notes(results: Results, result: StudentResult) -> tuple[str, ...]:

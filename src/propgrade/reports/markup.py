@@ -34,6 +34,10 @@ def statement_html(statement: str) -> Markup:
     for token in tokens:
         if token.level == 0 and token.nesting == 1:
             token.attrSet("dir", "auto")
+        # A block's direction is then that of its words, even where it opens with code.
+        for child in token.children or ():
+            if child.type == "code_inline":
+                child.attrSet("dir", "ltr")
     return Markup(markdown.renderer.render(tokens, markdown.options, {}))
 
 
@@ -46,7 +50,7 @@ def _prose(text: str) -> Markup:
     pieces = text.split("`")
     if len(pieces) % 2 == 0:
         return escape(text)
-    code = Markup("<code>{}</code>")
+    code = Markup('<code dir="ltr">{}</code>')
     return Markup().join(code.format(piece) if i % 2 else piece for i, piece in enumerate(pieces))
 
 

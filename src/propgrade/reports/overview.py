@@ -16,7 +16,7 @@ BANDS = 10
 
 @dataclass
 class PartSummary:
-    """Counts what the checks paid, before adjustments, for the students that they decided."""
+    """Counts only the students whose points for the part are decided."""
 
     name: str
     maximum: Decimal
@@ -61,6 +61,7 @@ class Overview:
     def __init__(self, results: Results) -> None:
         self.results = results
         self.scores = [results.score(result) for result in results.students]
+        self.part_scores = [results.adjusted_parts(result) for result in results.students]
         self.decided = [score for score in self.scores if score is not None]
         self.mean = mean(self.decided) if self.decided else None
         self.median = median(self.decided) if self.decided else None
@@ -109,7 +110,7 @@ class Overview:
         found = result.assessment
         credited = {credit.check for credit in found.follow_through}
         reasons = list(result.flags)
-        undecided, unmet = set(), set()
+        unmet = set()
         failures: dict[str, list[tuple[CheckInfo, Failure]]] = defaultdict(list)
         for verdict in found.verdicts:
             if verdict.outcome == "passed" or verdict.check in credited:
@@ -117,7 +118,6 @@ class Overview:
             check = self._checks[verdict.check]
             unmet.add(check.part)
             if verdict.outcome == "fault":
-                undecided.add(check.part)
                 why = f": {verdict.failure.message}" if verdict.failure else "."
                 reasons.append(f"The check {check.name} broke{why}")
             elif verdict.outcome == "failed" and verdict.failure:
@@ -127,11 +127,12 @@ class Overview:
                 self.attention[one_line(reason, 1000)].append(row)
         if result.flags or not found.verdicts:
             return
-        for name, score in self.results.part_scores(result).items():
-            if name not in undecided:
+        for name, score in self.part_scores[row].items():
+            if score is not None:
                 part = self.parts[name]
                 part.total += score
-                (part.full if name not in unmet else part.some if score else part.none).append(row)
+                passed = score >= part.maximum if part.maximum else name not in unmet
+                (part.full if passed else part.some if score else part.none).append(row)
         for name, failed in failures.items():
             mistakes = tuple(known for known in found.diagnoses if known.part == name)
             pattern = (mistakes, *((check.name, _behaviour(failure)) for check, failure in failed))

@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from hashlib import sha256
+from os import SEEK_END
 from pathlib import Path
 
+from msgspec import msgpack
 from msgspec.structs import replace
 
 from propgrade.reports.feedback import feedback
@@ -27,37 +29,42 @@ def write_pages(results: Results, out_folder: Path, statement: str = "") -> None
     folder = Path(out_folder, "feedback")
     folder.mkdir(parents=True, exist_ok=True)
     names = page_names([result.student for result in results.students])
+    present = {path.name for path in folder.iterdir() if path.suffix == ".html"}
     # Removed first, because where case is ignored an old name may be the same file as a new one.
-    for name in {path.name for path in folder.glob("*.html")} - set(names):
+    for name in present - set(names):
         if _STAMP in _ending(folder / name):
             (folder / name).unlink()
 
     html = statement_html(statement)
-    shared = ascii((_design(), results.title, results.checks, html))
-    common = sha256(shared.encode()).hexdigest()
+    common = _digest(_design(), results.title, results.checks, statement)
     skipped: dict[str, list[Skipped]] = defaultdict(list)
     for file in results.skipped:
         skipped[file.student].append(file)
     for result, name in zip(results.students, names, strict=True):
         own = tuple(skipped[result.student])
-        digest = sha256(ascii((common, result, own)).encode()).hexdigest()
-        stamp = _STAMP + f"{digest} -->\n".encode()
-        if not _ending(folder / name).endswith(stamp):
+        stamp = _STAMP + f"{_digest(common, result, own)} -->\n".encode()
+        if not (name in present and _ending(folder / name).endswith(stamp)):
             view = feedback(replace(results, students=(), skipped=own), result)
             page = render("feedback.html", view=view, statement=html)
             _write(folder / name, page.encode() + stamp)
     _write(folder.with_name("report.html"), report_html(results, names, html).encode())
 
 
-def _design() -> str:
-    """A digest of the code that words and scores a page, so that an upgrade rewrites them all."""
+def _digest(*values: object) -> str:
+    return sha256(msgpack.encode(values)).hexdigest()
+
+
+def _design() -> list[bytes]:
+    """The code that words and scores a page, so that an upgrade rewrites them all."""
     here = Path(__file__).parent
     files = [*here.glob("*.py"), *here.glob("templates/*"), *here.parent.glob("results/*.py")]
-    return sha256(b"".join(path.read_bytes() for path in sorted(files))).hexdigest()
+    return [path.read_bytes() for path in sorted(files)]
 
 
 def _ending(page: Path) -> bytes:
-    return page.read_bytes()[-100:] if page.is_file() else b""
+    with page.open("rb", buffering=0) as file:
+        file.seek(max(0, file.seek(0, SEEK_END) - 100))
+        return file.read()
 
 
 def _write(path: Path, content: bytes) -> None:

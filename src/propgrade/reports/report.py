@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Sequence
+from functools import cache
 from hashlib import sha256
 from urllib.parse import quote
 
@@ -15,15 +16,18 @@ def report_html(results: Results, pages: Sequence[str], statement: str) -> str:
     """`pages` are the names of the students' feedback pages, and `statement` is HTML."""
     view = Overview(results)
     links = [f"feedback/{quote(page)}" for page in pages]
+    shown = cache(rounded)
     rows = [
         {
             "name": one_line(result.display_name),
             "detail": _detail(result),
             "link": link,
-            "points": [rounded(p) for p in (score, *results.adjusted_parts(result).values())],
+            "points": [shown(points) for points in (score, *parts.values())],
             "tags": _tags(result),
         }
-        for result, score, link in zip(results.students, view.scores, links, strict=True)
+        for result, score, parts, link in zip(
+            results.students, view.scores, view.part_scores, links, strict=True
+        )
     ]
     return render(
         "report.html",

@@ -1,0 +1,151 @@
+import shutil
+from decimal import Decimal
+
+import pytest
+from reports.made_up import NATURAL_LOG, results, student, wrong
+
+from propgrade.reports.pages import feedback_html, write_pages
+from propgrade.reports.report import report_html
+from propgrade.results.records import Adjustment, Fingerprint, Move, Person, Skipped
+from propgrade.results.verdicts import Call, Failure, Place, Problem
+
+NAMES = "#students tbody a"
+STATEMENT = "# 决策树\n\n`gini` دالة تحسب الشوائب.\n\nPlain **words**."
+
+
+@pytest.fixture(scope="module")
+def browser():
+    api = pytest.importorskip("playwright.sync_api", reason="needs playwright")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs Chromium")
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test if a page reports an error or asks for anything but a local page."""
+    page = browser.new_page(offline=True)
+    trouble = []
+    page.on("pageerror", lambda error: trouble.append(error))
+    page.on("console", lambda message: trouble.append(message.text))
+    page.on("request", lambda asked: asked.is_navigation_request() or trouble.append(asked.url))
+    yield page
+    page.close()
+    assert trouble == []
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    out = tmp_path_factory.mktemp("pages")
+    found = results(
+        student("a", name="Zoë"),
+        student("b #1?", name="طالبة", checks={"bits": wrong()}, diagnoses=(NATURAL_LOG,)),
+        student("学生", checks={"weighted": wrong(source="gain(" + "0," * 200 + ")")}),
+        student("d" * 90, flags=("Two files",)),
+    )
+    write_pages(found, out, STATEMENT)
+    return out
+
+
+def test_the_table_sorts_by_number_both_ways(page, out):
+    page.goto((out / "report.html").as_uri())
+    scores = page.locator("#students td:nth-child(2)")
+    page.click("th:has-text('Score')")
+    assert scores.all_inner_texts() == ["undecided", "7", "8", "10"]
+    page.click("th:has-text('Score')")
+    assert scores.all_inner_texts() == ["10", "8", "7", "undecided"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "name"), [("ZOE", "Zoë"), ("学", "学生"), ("natural log", "طالبة")]
+)
+def test_the_table_filters_by_name_or_note(page, out, typed, name):
+    page.goto((out / "report.html").as_uri())
+    page.fill("#search", typed)
+    assert page.locator(NAMES).all_inner_texts() == [name]
+
+
+def test_a_mistake_lists_its_students_and_each_links_to_their_page(page, out):
+    page.goto((out / "report.html").as_uri())
+    page.click("#mistakes button")
+    assert page.locator(NAMES).all_inner_texts() == ["طالبة"]
+    page.click("#chosen")
+    assert page.locator(NAMES).count() == 4
+    page.click(f"{NAMES}:has-text('طالبة')")
+    assert page.inner_text("h1") == "طالبة"
+    assert "Zoë" not in page.content()
+
+
+@pytest.mark.parametrize("name", ["report.html", "feedback/学生.html"])
+def test_pages_fit_a_phone_and_follow_the_colour_scheme(page, out, name):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((out / name).as_uri())
+    page.click(".statement summary")
+    assert page.evaluate("document.documentElement.scrollWidth") == 360
+    assert page.locator(".markdown p:dir(rtl)").all_inner_texts() == ["gini دالة تحسب الشوائب."]
+
+    def red(scheme, style):
+        page.emulate_media(color_scheme=scheme)
+        return int(page.evaluate(f"getComputedStyle(document.body).{style}")[4:].split(",")[0])
+
+    assert red("light", "backgroundColor") > 200 > 60 > red("light", "color")
+    assert red("dark", "color") > 200 > 60 > red("dark", "backgroundColor")
+
+
+def test_nobodys_text_becomes_markup(page, tmp_path):
+    text = "`\"'></script></title></pre><img src=x class=injected>`<!--<script>{{ 7 }}"
+    place = Place(text, 1, text, text)
+    call = Call(text, text, None, text)
+    fields = {
+        "checks": {"bits": Failure("wrong", text, (call,), text + "!", text, (place,))},
+        "problems": (Problem(text, place, (text,)),),
+        "adjustments": (Adjustment("add", Decimal(1), comment=text),),
+        "members": (Person(text),),
+        "notes": (text,),
+        "files": (text,),
+        "fingerprint": Fingerprint("same", "same"),
+    }
+    found = results(
+        student(text, **fields),
+        student("b", name=text, flags=(text,), **fields),
+        title=text,
+        skipped=(Skipped(text, text, text),),
+        moved=(Move(text, None, Decimal(1)),),
+        notes=(text,),
+    )
+    write_pages(found, tmp_path, f"{text}\n\n<img src=x>\n\n![<b>](x.png) [a](javascript:f())")
+    pages = list(tmp_path.rglob("*.html"))
+    assert len(pages) == 3
+    for path in pages:
+        page.goto(path.as_uri())
+        assert page.locator("img, .injected, [href^=javascript]").count() == 0
+        assert page.inner_text("h1") == text
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator(NAMES).all_inner_texts() == [text, text]
+
+
+def test_a_large_class_keeps_the_document_small(page, tmp_path):
+    students = [student(f"s{i}", checks={"bits": wrong(behaviour=str(i))}) for i in range(5000)]
+    found = results(*students)
+    (tmp_path / "report.html").write_text(report_html(found, ["x"] * 5000, ""), encoding="utf-8")
+    page.goto((tmp_path / "report.html").as_uri())
+    assert page.locator("*").count() < 6000
+    page.click("#further")
+    assert page.locator(NAMES).count() == 300
+    page.fill("#search", "s4999")
+    assert page.locator(NAMES).all_inner_texts() == ["s4999"]
+
+
+def test_the_fragment_leaves_the_notebook_around_it_alone(page):
+    around = "<h1 id=around>Notebook</h1><pre class=card>code</pre>"
+    styles = """[...document.querySelectorAll('body, body > h1, body > pre')].map(e => {
+        const style = getComputedStyle(e);
+        return [style.font, style.color, style.background, style.margin, style.padding];
+    })"""
+    page.set_content(around)
+    before = page.evaluate(styles)
+    result = student(checks={"bits": wrong()})
+    page.set_content(around + feedback_html(results(result), result))
+    assert page.evaluate(styles) == before
+    assert "entropy(np.array([0, 1]))" in page.inner_text(".propgrade")
