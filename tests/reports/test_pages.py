@@ -1,13 +1,15 @@
+import errno
 import unicodedata
-from pathlib import Path
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from reports.made_up import results, student, wrong
 
+from propgrade.errors import PropgradeError
 from propgrade.reports.filenames import page_names
 from propgrade.reports.pages import write_pages
+from propgrade.reports.statement import statement_html
 from propgrade.results.records import Skipped
 
 
@@ -68,14 +70,12 @@ def test_stale_pages_go_and_the_instructors_own_files_stay(tmp_path):
 def test_a_full_disk_leaves_the_last_pages_whole(tmp_path, monkeypatch):
     write_pages(results(student("a")), tmp_path)
     before = versions(tmp_path)
-    write = Path.write_bytes
 
-    def run_out(path, content):
-        write(path, content[:10])
-        raise OSError("No space left on device")
+    def run_out(descriptor):
+        raise OSError(errno.ENOSPC, "No space left on device")
 
-    monkeypatch.setattr(Path, "write_bytes", run_out)
-    with pytest.raises(OSError, match="No space"):
+    monkeypatch.setattr("os.fsync", run_out)
+    with pytest.raises(PropgradeError, match="No space"):
         write_pages(results(student("a", checks={"bits": wrong()})), tmp_path)
     assert versions(tmp_path) == before
 
@@ -83,3 +83,16 @@ def test_a_full_disk_leaves_the_last_pages_whole(tmp_path, monkeypatch):
 def test_an_empty_class_has_a_report(tmp_path):
     write_pages(results(), tmp_path)
     assert "Class report" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_statement_typesets_its_mathematics_and_leaves_prices_alone():
+    html = statement_html("Is $p_c < 1$?\n\n$$\\frac{1}{2}$$\n\nIt costs $5 or $10.")
+    assert "<mo>&lt;</mo>" in html
+    assert "<mfrac>" in html
+    assert "It costs $5 or $10." in html
+
+
+def test_broken_or_odd_tex_stays_text():
+    html = statement_html(r"$x^$ and $\text{<b>a</b>}$")
+    assert "<code>x^</code>" in html
+    assert "<b>" not in html

@@ -1,16 +1,13 @@
-"""The templates, and the one way in which Markdown becomes HTML."""
+"""The templates, with the helpers that they may call."""
 
-from collections.abc import Sequence
-from functools import cache
+from decimal import Decimal
+from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markdown_it import MarkdownIt
-from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from propgrade.reports.feedback import UNDECIDED
+from propgrade.reports.feedback import UNDECIDED, Status
 from propgrade.reports.wording import counted, one_line, out_of, plain
 from propgrade.results.records import rounded
 
@@ -26,23 +23,10 @@ def asset(name: str) -> Markup:
     return Markup((TEMPLATES / name).read_text(encoding="utf-8"))
 
 
-def statement_html(statement: str) -> Markup:
-    """Raw HTML stays text, and a picture gives way to its description, so nothing is fetched."""
-    markdown = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
-    markdown.add_render_rule("image", _description)
-    tokens = markdown.parse(statement)
-    for token in tokens:
-        if token.level == 0 and token.nesting == 1:
-            token.attrSet("dir", "auto")
-        # A block's direction is then that of its words, even where it opens with code.
-        for child in token.children or ():
-            if child.type == "code_inline":
-                child.attrSet("dir", "ltr")
-    return Markup(markdown.renderer.render(tokens, markdown.options, {}))
-
-
-def _description(_: object, tokens: Sequence[Token], index: int, *__: Any) -> str:
-    return str(escape(f"[{tokens[index].content}]"))
+@lru_cache(maxsize=4096)
+def _check_line(law: str, points: Decimal, status: Status) -> Markup:
+    """These lines are most of a page, and the same for most of a class."""
+    return Markup(render("check.html", law=law, points=points, status=status))
 
 
 def _prose(text: str) -> Markup:
@@ -63,7 +47,10 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
         auto_reload=False,
+        optimized=False,  # a regrade spends longer compiling the templates than running them
     )
-    environment.globals.update(asset=asset, counted=counted, out_of=out_of, UNDECIDED=UNDECIDED)
+    environment.globals.update(
+        asset=asset, check_line=_check_line, counted=counted, out_of=out_of, UNDECIDED=UNDECIDED
+    )
     environment.filters.update(one_line=one_line, plain=plain, prose=_prose, rounded=rounded)
     return environment

@@ -10,9 +10,11 @@ from msgspec.structs import replace
 
 from propgrade.reports.feedback import feedback
 from propgrade.reports.filenames import page_names
-from propgrade.reports.markup import render, statement_html
+from propgrade.reports.markup import render
 from propgrade.reports.report import report_html
+from propgrade.reports.statement import statement_html
 from propgrade.results.records import Results, Skipped, StudentResult
+from propgrade.results.storage import replace_files
 
 # A page ends with this and a digest of all that it was made from. So a rerun can tell that a page
 # is ours, whole and up to date from the page alone.
@@ -46,8 +48,8 @@ def write_pages(results: Results, out_folder: Path, statement: str = "") -> None
         if not (name in present and _ending(folder / name).endswith(stamp)):
             view = feedback(replace(results, students=(), skipped=own), result)
             page = render("feedback.html", view=view, statement=html)
-            _write(folder / name, page.encode() + stamp)
-    _write(folder.with_name("report.html"), report_html(results, names, html).encode())
+            replace_files({folder / name: page.encode() + stamp})
+    replace_files({folder.with_name("report.html"): report_html(results, names, html).encode()})
 
 
 def _digest(*values: object) -> str:
@@ -65,12 +67,3 @@ def _ending(page: Path) -> bytes:
     with page.open("rb", buffering=0) as file:
         file.seek(max(0, file.seek(0, SEEK_END) - 100))
         return file.read()
-
-
-def _write(path: Path, content: bytes) -> None:
-    partial = path.with_name(".page.partial")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
