@@ -130,13 +130,18 @@ def least_squares(predictors: Array, targets: Array) -> tuple[float, Array]:
     return float(coefficients[0]), np.asarray(coefficients[1:], dtype=np.float64)
 
 
+def class_distances(predictors: Array, targets: Array, queries: Array) -> Array:
+    """From each query (a row) to the mean predictors of each class (a column, in sorted order)."""
+    centres = np.array([predictors[targets == name].mean(axis=0) for name in np.unique(targets)])
+    distances: Array = np.linalg.norm(queries[:, np.newaxis] - centres, axis=2)
+    return distances
+
+
 def nearest_class(predictors: Array, targets: Array, queries: Array) -> Array:
-    """For each query, the class whose mean row of predictors is nearest."""
-    classes = np.unique(targets)
-    centres = np.array([predictors[targets == name].mean(axis=0) for name in classes])
-    distances = np.linalg.norm(queries[:, np.newaxis] - centres, axis=2)
-    nearest: Array = classes[distances.argmin(axis=1)]
-    return nearest
+    """For each query, the class whose mean is nearest."""
+    nearest = class_distances(predictors, targets, queries).argmin(axis=1)
+    classes: Array = np.unique(targets)[nearest]
+    return classes
 
 
 def refill_column(filled: Array, column: int, gaps: Mask) -> dict[str, Any]:
