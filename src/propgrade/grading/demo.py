@@ -1,0 +1,38 @@
+"""A first look: the bundled sample classes, graded."""
+
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from propgrade.course.course import Course
+from propgrade.grading.run import grade
+from propgrade.grading.terminal import progress_bar
+from propgrade.reports.text import class_summary, feedback_text
+from propgrade.results.records import Results, StudentResult
+
+
+def demo(out: Path, jobs: int | None) -> None:
+    # Only ever the bundled course: its samples are trusted, so they can run on any system.
+    course, console = Course.bundled(), Console()
+    examples: list[tuple[Results, StudentResult]] = []
+    for name in course.names:
+        if (samples := course.exercise(name).secret / "class").is_dir():
+            with progress_bar() as progress:
+                results = grade(
+                    name,
+                    samples,
+                    out / name,
+                    course.root,
+                    jobs,
+                    False,
+                    fresh=True,
+                    progress=progress,
+                )
+            console.print(class_summary(results), "")
+            examples += [(results, each) for each in results.students if each.assessment.diagnoses]
+    if examples:
+        console.print(Text("What one student is told\n", "bold"))
+        shortest = min((feedback_text(*example) for example in examples), key=len)
+        console.print(Text(shortest), soft_wrap=True)
+    console.print(Text(f"\nGrades, feedback and each report.html are in {out}"), soft_wrap=True)

@@ -1,0 +1,201 @@
+"""Choosing, among one student's files, those that are the answer."""
+
+import posixpath
+from collections.abc import Iterable
+from itertools import permutations
+from pathlib import PurePosixPath
+
+from propgrade.errors import PropgradeError
+from propgrade.intake.contents import MAX_SOURCE_BYTES, Contents, File, Upload
+from propgrade.intake.items import MB
+from propgrade.intake.programs import Program, Task
+from propgrade.intake.source import fingerprint
+from propgrade.results.records import Fingerprint
+from propgrade.results.verdicts import Record
+from propgrade.submission import Submission
+
+MAX_ALL_SOURCE_BYTES = 4 * MAX_SOURCE_BYTES
+
+
+class Assembled(Record, frozen=True):
+    submission: Submission | None = None
+    """None when a flag says why there is nothing to judge."""
+    flags: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    files: tuple[str, ...] = ()
+    left_out: tuple[tuple[str, str], ...] = ()
+    """Paths within the submission, with the reason."""
+    fingerprint: Fingerprint = Fingerprint()
+
+
+def assemble(contents: Contents, task: Task) -> Assembled:
+    programs, unread, left_out = [], list(contents.unread), {}
+    size = 0
+    for file in contents.code:
+        try:
+            programs.append(Program.of(file, task))
+        except PropgradeError as error:
+            unread.append(str(error))
+            left_out[file.path] = str(error)
+            continue
+        if (
+            size := size + sum(map(len, programs[-1].python.files.values()))
+        ) > MAX_ALL_SOURCE_BYTES:
+            return Assembled(
+                flags=(f"The code is over the limit of {MAX_ALL_SOURCE_BYTES // MB} MB.",)
+            )
+    _count_assignments(programs, task)
+    replaced = _replaced_uploads(programs, contents.data)
+    for file in contents.code + contents.data:
+        if file.upload in replaced:
+            left_out[file.path] = "a later attempt replaces it"
+    programs = [program for program in programs if program.file.upload not in replaced]
+    data = [file for file in contents.data if file.upload not in replaced]
+    if not programs:
+        flags = [contents.excess] if contents.excess else unread
+        flags = flags or ["No Python file or notebook was handed in."]
+        return Assembled(flags=tuple(flags), left_out=tuple(left_out.items()))
+
+    entries, flags, passed_over = _choose(programs, task)
+    notes = ["The latest attempt was graded."] if replaced else []
+    notes += [f"{p.file.path} was not graded, because {why}." for p, why in passed_over.items()]
+    left_out |= {program.file.path: why for program, why in passed_over.items()}
+    # What could not be read matters only while it could hold the answer.
+    if not any(entry.answers for entry in entries) or not _is_named(entries[0], task):
+        flags += unread
+    else:
+        notes += unread
+    helpers = [p for p in programs if p not in entries and not p.is_notebook]
+    for program in programs:
+        if program.is_notebook and program not in entries:
+            left_out.setdefault(program.file.path, "it defines nothing that is graded")
+    used = [p.file.path for p in entries + helpers if p not in passed_over]
+    return Assembled(
+        _submission(entries, helpers, data, task),
+        tuple(flags),
+        tuple(notes),
+        tuple(used + [file.path for file in data]),
+        tuple(left_out.items()),
+        fingerprint(each for program in entries for each in program.outlines),
+    )
+
+
+def _count_assignments(programs: list[Program], task: Task) -> None:
+    """`gini = ...` answers a name only where no file has `def gini`: demos reuse such names."""
+    open_names = task.graded.difference(*(program.answers for program in programs))
+    for program in programs:
+        for each in () if program.untouched else program.outlines:
+            program.answers |= dict.fromkeys(each.assigned & open_names, each.tree or each.exact)
+
+
+def _replaced_uploads(programs: list[Program], data: list[File]) -> set[Upload]:
+    names: dict[Upload, set[str]] = {file.upload: set() for file in data}
+    for program in programs:
+        names.setdefault(program.file.upload, set()).update(program.answers)
+    with_code = {program.file.upload for program in programs}
+    replaced = set()
+    for old, new in permutations(names, 2):
+        if old.series == new.series and () < old.attempt < new.attempt:
+            # `part-1.py` and `part-2.py` only look like two attempts at `part.py`.
+            lookalike = old.name != new.name and (
+                old not in with_code or (names[old] and names[new])
+            )
+            same_name = (old.alias or old.name) == (new.alias or new.name)
+            if names[old] & names[new] or (same_name and not lookalike):
+                replaced.add(old)
+    return replaced
+
+
+def _is_named(program: Program, task: Task) -> bool:
+    return program.module.casefold() == task.name.casefold()
+
+
+def _choose(
+    programs: list[Program], task: Task
+) -> tuple[list[Program], list[str], dict[Program, str]]:
+    """The entries in order, any ambiguity among them, and the rivals that clearly lose."""
+    named = [p for p in programs if _is_named(p, task) and not p.untouched]
+    wanted = {p for p in programs if any(main.imports(p) for main in named)}
+
+    def rank(program: Program) -> tuple[int, ...]:
+        if program in named:
+            return (0, len(program.path.parts), program.is_notebook)
+        return (1 if program in wanted else 2,)
+
+    entries: list[Program] = []
+    flags, passed_over = [], {}
+    candidates = [p for p in programs if p.answers or p in named]
+    for program in sorted(candidates, key=rank):
+        rivals = [entry for entry in entries if entry.answers.keys() & program.answers.keys()]
+        for rival in rivals:
+            if rank(rival) == rank(program) and (names := _disputed(rival, program)):
+                flags.append(
+                    f"Both {rival.file.path} and {program.file.path} define {', '.join(names)}. "
+                    "Remove the one that should not count, or set the score in overrides.csv."
+                )
+                break
+        if rivals and program.answers.keys() <= {name for r in rivals for name in r.answers}:
+            if program not in wanted:
+                passed_over[program] = f"{rivals[0].file.path} defines the same names"
+        else:
+            entries.append(program)
+    if not any(entry.answers for entry in entries):
+        # Nothing seems to answer. The judge gets to see it all, and says what is missing.
+        entries = sorted(programs, key=lambda p: (not p.untouched, rank(p)))
+    return entries, flags, passed_over
+
+
+def _disputed(one: Program, other: Program) -> list[str]:
+    """The names for which it matters which file is taken."""
+    shared = sorted(one.answers.keys() & other.answers.keys())
+    if [o.tree or o.exact for o in one.outlines] == [o.tree or o.exact for o in other.outlines]:
+        return []
+    if len(shared) < min(len(one.answers), len(other.answers)):
+        # Separate parts, of which one repeats a function of the other.
+        return [name for name in shared if one.answers[name] != other.answers[name]]
+    return shared
+
+
+def _submission(
+    entries: list[Program], helpers: list[Program], data: list[File], task: Task
+) -> Submission:
+    paths = [program.file.path for program in entries + helpers] + [file.path for file in data]
+    root = posixpath.commonpath([posixpath.dirname(path) for path in paths])
+    files: dict[str, bytes] = {}
+    cells, shown_as, loaded = {}, {}, []
+
+    def place(path: PurePosixPath, content: bytes) -> str:
+        while _clashes(path, files):
+            path = PurePosixPath(f"other{len(files)}", *path.parts[-1:])
+            path = path if not _clashes(path, files) else PurePosixPath(f"_{path}")
+        files[str(path)] = content
+        return str(path)
+
+    for program in entries + helpers:
+        own, (first, *written) = program.path.relative_to(root), program.python.entries
+        # A lone file is often named after its author, who may be called `random` or `math`.
+        alone = len(entries + helpers) == 1 and not written
+        name = f"{task.name if alone else program.module}.py"
+        name = f"_{name}" if name in written else name
+        path = place(own.with_name(name), program.python.files[first])
+        placed = [place(own.with_name(other), program.python.files[other]) for other in written]
+        if path != str(own):
+            shown_as[path] = str(own)
+        if program.is_notebook:
+            cells[path] = program.python.cells[first]
+        if program in entries:
+            loaded += [path, *placed]
+    for file in sorted(data, key=lambda file: file.upload.attempt, reverse=True):
+        own = PurePosixPath(file.path).relative_to(root)
+        place(own, file.data)
+        if file.upload.name == file.path and file.upload.alias:
+            files.setdefault(str(own.with_name(file.upload.alias)), file.data)
+    return Submission(files, tuple(loaded), cells, shown_as)
+
+
+def _clashes(path: PurePosixPath, taken: Iterable[str]) -> bool:
+    """An archive may repeat a name, or use it for both a file and a folder. A disk may not."""
+    new = f"{path}/".casefold()
+    return any(
+        new.startswith(old) or old.startswith(new) for old in (f"{t}/".casefold() for t in taken)
+    )

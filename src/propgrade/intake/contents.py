@@ -1,0 +1,149 @@
+"""The files of one student that may bear on the grade, within the limits."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from propgrade.intake.items import MAX_FOLDER_DEPTH, MB, Item, UnreadableError, code_suffix
+from propgrade.intake.source import digest
+from propgrade.results.records import Skipped
+
+MAX_SOURCE_BYTES = 1 * MB
+MAX_NOTEBOOK_BYTES = 50 * MB
+MAX_DATA_BYTES = 2 * MB
+MAX_ALL_DATA_BYTES = 10 * MB
+MAX_DATA_FILES = 100
+MAX_CODE_FILES = 200
+MAX_ITEMS = 10_000
+MAX_UNPACKED_BYTES = 200 * MB
+MAX_ARCHIVE_DEPTH = 3
+MAX_NAME_BYTES = 240
+MAX_PATH_BYTES = 800
+
+_DATA = re.compile(r"\.(csv|tsv|txt|json|dat|data|npy|npz|arff|xlsx|toml|ya?ml)$", re.IGNORECASE)
+_CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
+_ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+CLUTTER = "it is hidden, or was made by a tool"
+NOT_CODE = "it is not a Python file, a notebook or an archive"
+
+
+@dataclass(frozen=True)
+class Upload:
+    """A file, archive or folder that a student handed in, under their own name for it."""
+
+    item: Item
+    name: str
+    """Empty for a folder or archive that is the whole submission."""
+    alias: str = ""
+    """The name without the suffix that the platform gives to a repeated upload."""
+    attempt: tuple[int, ...] = ()
+    series: str = ""
+    """A later attempt replaces an earlier one only within a series."""
+
+
+@dataclass(frozen=True)
+class File:
+    path: str
+    data: bytes
+    shown: str
+    upload: Upload
+
+
+def is_clutter(item: Item) -> bool:
+    return bool(re.match(r"\.(?!\.)", item.name)) or item.name.lower() in _CLUTTER
+
+
+def is_environment(children: Iterable[Item]) -> bool:
+    return any(child.name in _ENVIRONMENT_MARKS for child in children)
+
+
+class _TooMuchError(Exception):
+    pass
+
+
+@dataclass
+class Contents:
+    code: list[File] = field(default_factory=list)
+    data: list[File] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """Code and archives that could not be read, and might hold the answer."""
+    excess: str = ""
+    """The limit that stopped the reading."""
+    _items: int = 0
+    _bytes: int = 0
+
+    @classmethod
+    def of(cls, uploads: Iterable[Upload]) -> "Contents":
+        contents = cls()
+        try:
+            for upload in uploads:
+                contents._take(upload.item, upload.name, upload, archives=0)
+        except _TooMuchError as error:
+            return cls(excess=f"The submission is over the limit of {error}.")
+        return contents
+
+    @property
+    def digest(self) -> str:
+        """Changes with anything that could change the grade, or what is said about the files."""
+        pieces: list[str | bytes] = [self.excess, *self.unread]
+        for file in self.code + self.data:
+            upload = file.upload
+            pieces += [file.path, file.data, f"{upload.alias} {upload.attempt} {upload.series}"]
+        return digest(*pieces)
+
+    def _take(self, item: Item, path: str, upload: Upload, archives: int) -> None:
+        self._items += 1
+        if self._items > MAX_ITEMS:
+            raise _TooMuchError(f"{MAX_ITEMS:,} files and folders")
+        try:
+            if path and is_clutter(item):
+                self.skipped.append(Skipped(item.shown, CLUTTER))
+            elif item.is_folder or item.is_archive:
+                self._enter(item, path, upload, archives + item.is_archive)
+            else:
+                self._keep(item, path, upload)
+        except UnreadableError as error:
+            self.skipped.append(Skipped(item.shown, str(error)))
+            if item.is_code or item.is_archive or item.is_folder:
+                self.unread.append(f"{path or item.name} was not read, because {error}.")
+
+    def _enter(self, item: Item, path: str, upload: Upload, archives: int) -> None:
+        if archives > MAX_ARCHIVE_DEPTH:
+            raise UnreadableError(f"archives nest more than {MAX_ARCHIVE_DEPTH} deep")
+        if path.count("/") >= MAX_FOLDER_DEPTH:
+            raise UnreadableError(f"folders nest more than {MAX_FOLDER_DEPTH} deep")
+        children = item.children()
+        self._spend(item.size)
+        # Some students make their whole project the environment, so its code is still looked at.
+        if is_environment(children):
+            tools = [child for child in children if child.is_folder or not child.is_code]
+            self.skipped += [Skipped(t.shown, "it belongs to a virtual environment") for t in tools]
+            children = [child for child in children if child.is_code]
+        for child in children:
+            self._take(child, f"{path}/{child.name}" if path else child.name, upload, archives)
+
+    def _keep(self, item: Item, path: str, upload: Upload) -> None:
+        if item.refusal:
+            raise UnreadableError(item.refusal)
+        longest = max(len(part.encode()) for part in path.split("/"))
+        if longest > MAX_NAME_BYTES or len(path.encode()) > MAX_PATH_BYTES:
+            raise UnreadableError("its name is too long")
+        if suffix := code_suffix(path).lower():
+            if len(self.code) >= MAX_CODE_FILES:
+                raise _TooMuchError(f"{MAX_CODE_FILES} Python files and notebooks")
+            kept, limit = self.code, MAX_NOTEBOOK_BYTES if "ipynb" in suffix else MAX_SOURCE_BYTES
+        elif _DATA.search(path):
+            room = MAX_ALL_DATA_BYTES - sum(len(file.data) for file in self.data)
+            if len(self.data) >= MAX_DATA_FILES or min(item.size, MAX_DATA_BYTES) > room:
+                raise UnreadableError("the submission has too much data")
+            kept, limit = self.data, MAX_DATA_BYTES
+        else:
+            raise UnreadableError("it is neither code nor a data file")
+        kept.append(File(path, item.read(limit), item.shown, upload))
+        self._spend(item.size)
+
+    def _spend(self, size: int) -> None:
+        self._bytes += size
+        if self._bytes > MAX_UNPACKED_BYTES:
+            raise _TooMuchError(f"{MAX_UNPACKED_BYTES // MB} MB")

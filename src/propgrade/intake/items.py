@@ -1,0 +1,202 @@
+"""Folders and zip archives as one kind of tree.
+
+Nothing is ever unpacked to disk and no link is followed, so no name can reach outside its folder.
+"""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from propgrade.errors import PropgradeError
+
+MB = 1_000_000
+MAX_DOWNLOAD_MEMBERS = 300_000
+MAX_ARCHIVE_MEMBERS = 100_000
+MAX_ARCHIVE_BYTES = 100 * MB
+MAX_FOLDER_DEPTH = 30
+
+_OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz")
+_LINK = "it is a link, and links are not followed"
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    OverflowError,
+    RuntimeError,
+    OSError,
+)
+
+
+class UnreadableError(PropgradeError):
+    """The message completes "This was not graded, because"."""
+
+
+@dataclass(frozen=True, slots=True)
+class Item:
+    """A file, an archive or a folder. Nothing is read until it is asked for."""
+
+    name: str
+    shown: str
+    """Where the instructor can find it."""
+    size: int = 0
+    load: Callable[[int], bytes] | None = None
+    listing: "Callable[[], list[Item]] | None" = None
+    refusal: str = ""
+
+    @property
+    def is_folder(self) -> bool:
+        return self.listing is not None
+
+    @property
+    def is_archive(self) -> bool:
+        return not self.is_folder and self.name.lower().endswith((".zip", *_OTHER_ARCHIVES))
+
+    @property
+    def is_code(self) -> bool:
+        return not self.is_folder and bool(code_suffix(self.name))
+
+    @property
+    def stem(self) -> str:
+        if self.is_folder:
+            return self.name
+        other = next((end for end in _OTHER_ARCHIVES if self.name.lower().endswith(end)), "")
+        suffix = other or code_suffix(self.name) or PurePosixPath(self.name).suffix
+        return self.name[: len(self.name) - len(suffix)]
+
+    def read(self, limit: int) -> bytes:
+        if self.load is None:
+            raise UnreadableError(self.refusal)
+        if self.size > limit:
+            raise UnreadableError(f"it is larger than {limit // MB} MB")
+        try:
+            return self.load(self.size)
+        except _DAMAGE as error:
+            raise UnreadableError(f"it cannot be read ({error})") from None
+
+    def children(self) -> "list[Item]":
+        try:
+            return sorted((self.listing or self._unzipped)(), key=lambda item: item.name)
+        except _DAMAGE as error:
+            raise UnreadableError(f"it cannot be opened ({error})") from None
+
+    def _unzipped(self) -> "list[Item]":
+        if not self.name.lower().endswith(".zip"):
+            raise UnreadableError("only zip archives are opened")
+        data = self.read(MAX_ARCHIVE_BYTES)
+        # Counted before the directory is parsed, which is what would take the memory.
+        _check_count(data.count(b"PK\x01\x02"), MAX_ARCHIVE_MEMBERS)
+        return _members(io.BytesIO(data), self.shown)
+
+
+def code_suffix(name: str) -> str:
+    """With the extension that Notepad or a browser may have added."""
+    found = re.search(r"(?<=.)\.(py(\.txt)?|ipynb(\.txt|\.json)?)$", name, re.IGNORECASE)
+    return found[0] if found else ""
+
+
+def given(path: Path, without: Path | None = None) -> Item:
+    """A path that the instructor named, less the output folder. An archive may have any size."""
+    real, name = path.resolve(), _clean(os.fsencode(Path(os.path.abspath(path)).name))  # noqa: PTH100
+    if not real.exists():
+        raise PropgradeError(f"There is no file or folder {path}.")
+    shown = _clean(os.fsencode(path.as_posix()))
+    if real.is_file() and name.lower().endswith(".zip"):
+        try:
+            members = _members(real, shown)
+        except (UnreadableError, *_DAMAGE) as error:
+            return Item(name, shown, refusal=f"it cannot be opened ({error})")
+        return Item(name[:-4], shown, listing=lambda: members)
+    return _on_disk(real, name, shown, without.resolve() if without else None)
+
+
+def _on_disk(path: Path, name: str, shown: str, without: Path | None) -> Item:
+    def listing() -> list[Item]:
+        names = {child: _clean(os.fsencode(child.name)) for child in path.iterdir()}
+        return [
+            _on_disk(child, name, f"{shown}/{name}", without)
+            for child, name in names.items()
+            if not (without and without.is_relative_to(child) and _leads_only_to(child, without))
+        ]
+
+    def load(size: int) -> bytes:
+        with path.open("rb") as file:
+            return file.read(size)
+
+    status = path.lstat()
+    if stat.S_ISDIR(status.st_mode):
+        return Item(name, shown, listing=listing)
+    if stat.S_ISREG(status.st_mode):
+        return Item(name, shown, status.st_size, load)
+    return Item(name, shown, refusal=_LINK if path.is_symlink() else "it is not an ordinary file")
+
+
+def _leads_only_to(folder: Path, out: Path) -> bool:
+    """Whether the folder is the output folder, or holds nothing but the likes of it."""
+    return folder == out or all((child / ".propgrade").is_dir() for child in folder.iterdir())
+
+
+def _clean(name: str | bytes) -> str:
+    """One spelling for each name, with nothing in it that could steer a terminal."""
+    text = name.decode(errors="backslashreplace") if isinstance(name, bytes) else name
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\\]", "_", unicodedata.normalize("NFC", text))
+
+
+def _check_count(members: int, limit: int) -> None:
+    if members > limit:
+        raise UnreadableError(f"it holds more than {limit:,} files")
+
+
+def _members(source: Path | IO[bytes], shown: str) -> list[Item]:
+    try:
+        # macOS and Ruby write UTF-8 names without setting the flag that says so.
+        archive = zipfile.ZipFile(source, metadata_encoding="utf-8")
+    except UnicodeDecodeError:
+        archive = zipfile.ZipFile(source)
+    _check_count(len(archive.infolist()), MAX_DOWNLOAD_MEMBERS)
+    top: list[Item] = []
+    folders: dict[tuple[str, ...], list[Item]] = {(): top}
+    for info in archive.infolist():
+        written = info.filename.replace("\\", "/")
+        *parents, last = _clean(written).split("/", MAX_FOLDER_DEPTH)
+        path = tuple(part for part in parents if part not in ("", "."))
+        refusal = "its folders nest too deep" if "/" in last else _refusal(info)
+        if ".." in (*path, last):
+            # It stays with whoever's folder it began in.
+            path, last = path[: (*path, last).index("..")], _clean(written).replace("/", "_")
+            refusal = "its path leads out of its folder"
+        for depth in range(1, len(path) + 1):
+            if (folder := path[:depth]) not in folders:
+                inside = folders[folder] = []
+                where = "/".join((shown, *folder))
+                folders[folder[:-1]].append(Item(folder[-1], where, listing=inside.copy))
+        if last:
+            load = None if refusal else partial(_extracted, archive, info)
+            where = f"{shown}/{_clean(written)}"
+            folders[path].append(Item(last, where, info.file_size, load, refusal=refusal))
+    return top
+
+
+def _refusal(info: zipfile.ZipInfo) -> str:
+    if stat.S_ISLNK(info.external_attr >> 16):
+        return _LINK
+    if info.flag_bits & 1:
+        return "it needs a password"
+    # zipfile can stop at a given size only with these two methods.
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return "it is compressed by a method other than deflate"
+    return ""
+
+
+def _extracted(archive: zipfile.ZipFile, info: zipfile.ZipInfo, size: int) -> bytes:
+    with archive.open(info) as member:
+        return member.read(size + 1)

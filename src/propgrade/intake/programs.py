@@ -1,0 +1,82 @@
+"""A student's code files as Python, and the graded names that each one answers."""
+
+import codecs
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from propgrade.errors import PropgradeError
+from propgrade.intake.contents import MAX_SOURCE_BYTES, File
+from propgrade.intake.items import MB, code_suffix
+from propgrade.intake.notebooks import submission_of_notebook
+from propgrade.intake.source import Outline, outline
+from propgrade.submission import Submission
+
+
+@dataclass(frozen=True)
+class Task:
+    """What intake needs to know of the exercise."""
+
+    name: str
+    graded: frozenset[str]
+    starter: Outline
+
+    @classmethod
+    def of(cls, name: str, parts: Iterable[str], starter: bytes = b"") -> "Task":
+        shape = outline(starter)
+        return cls(name, frozenset(parts).union(shape.defined), shape)
+
+
+@dataclass(eq=False)
+class Program:
+    file: File
+    python: Submission
+    """The file itself comes first. A notebook may have written others."""
+    outlines: list[Outline]
+    answers: dict[str, str]
+    """A digest of each graded name's definition. Empty for an untouched starter."""
+    untouched: bool
+
+    @classmethod
+    def of(cls, file: File, task: Task) -> "Program":
+        python = _python(file)
+        outlines = [outline(python.files[entry]) for entry in python.entries]
+        defined = {n: d for each in outlines for n, d in each.defined.items() if n in task.graded}
+        untouched = bool(defined) and (
+            all(name in each.stubs for each in outlines for name in each.defined)
+            or bool(task.starter.tree and outlines[0].tree == task.starter.tree)
+        )
+        return cls(file, python, outlines, {} if untouched else defined, untouched)
+
+    @property
+    def path(self) -> PurePosixPath:
+        return PurePosixPath(self.file.path)
+
+    @property
+    def module(self) -> str:
+        """The name that the student gave the file, without its extension."""
+        upload = self.file.upload
+        name = upload.alias if upload.alias and upload.name == self.file.path else self.path.name
+        return name.removesuffix(code_suffix(name))
+
+    @property
+    def is_notebook(self) -> bool:
+        return bool(self.python.cells)
+
+    def imports(self, other: "Program") -> bool:
+        return any(other.module in each.imported for each in self.outlines)
+
+
+def _python(file: File) -> Submission:
+    """Judged by what the file holds, since students change extensions."""
+    name, data = PurePosixPath(file.path).name, file.data
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        data = data.decode("utf-16", errors="replace").encode()
+    is_json = data.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b"{")
+    if is_json and (b'"cells"' in data or "ipynb" in code_suffix(name).lower()):
+        python = submission_of_notebook(name, data)
+    else:
+        python = Submission.of_source(data)
+    if sum(map(len, python.files.values())) > MAX_SOURCE_BYTES:
+        raise PropgradeError(f"{name} has more than {MAX_SOURCE_BYTES // MB} MB of code.")
+    return python

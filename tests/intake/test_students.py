@@ -1,0 +1,153 @@
+import unicodedata
+
+import pytest
+from intake.packing import packings, zipped
+
+from propgrade.errors import PropgradeError
+
+A, B, C = (f"def double(x):\n    return {n} * x\n" for n in (2, 3, 4))
+HALF = "def half(x):\n    return x / 2\n"
+CLASS = {"josé": A, "李雷": B, "سارة": C}
+PACKINGS = packings(CLASS, "sums")
+
+
+@pytest.mark.parametrize("way", PACKINGS)
+def test_every_packing_gives_each_student_their_own_code(take, way):
+    files, path, pattern = PACKINGS[way]
+    found = take(files, path, pattern=pattern)
+    doubles = {}
+    for student, handin in found.handins.items():
+        (code,), names = found.code(student), {}
+        exec(code, names)
+        doubles[handin.name or student] = names["double"](1)
+        assert not found.work[student].flags
+    assert doubles == {"josé": 2, "李雷": 3, "سارة": 4}
+
+
+@pytest.mark.parametrize(
+    ("files", "paths", "students"),
+    [
+        ({"a.py": A}, [], ["a"]),
+        ({"a.py": A, "b.py": ""}, [], ["a", "b"]),
+        ({"a/x.py": A}, [], ["a"]),
+        ({"a/x.py": A, "a/y.py": B}, [], ["a"]),
+        ({"a.zip": zipped({"x.py": A})}, [], ["a"]),
+        ({"a.zip": zipped({"x.py": A})}, ["a.zip"], ["a"]),
+        ({"a.zip": zipped({"hw/sums.py": A, "hw/h.py": HALF})}, ["a.zip"], ["a"]),
+        ({"a/sums.py": A, "a/h.py": HALF}, ["a"], ["a"]),
+        ({"a/main.py": f"import h\n{A}", "a/h.py": HALF}, ["a"], ["a"]),
+        ({"a/.git/x": "", "a/src/x.py": A, "a/tests/t.py": ""}, ["a"], ["a"]),
+        ({"sums.py": A, "a.py": B, "b.py": C}, [], ["a", "b", "sums"]),
+        ({".git/x": "", "a.py": A, "b.py": B}, [], ["a", "b"]),
+        ({"a.py": A, "venv/pyvenv.cfg": "", "venv/lib/x.py": ""}, [], ["a"]),
+        ({"a.py": A}, ["a.py", "a.py"], ["a"]),
+        ({"a.py": A, "a.ipynb": "", "a/x.py": B}, [], ["a", "a.ipynb", "a.py"]),
+        ({"a_2024_01_hw.py": A, "b.py": B, "c.py": C}, [], ["a_2024_01_hw", "b", "c"]),
+        ({"hw_2024_01_x/a.py": A}, ["hw_2024_01_x"], ["a"]),
+        ({unicodedata.normalize("NFD", "é.py"): A}, [], ["é"]),
+        ({"a_101_201_x.zip": zipped({"x.py": A})}, ["a_101_201_x.zip"], ["a (101)"]),
+        ({"A B_7_assignsubmission_file/x.py": A}, ["A B_7_assignsubmission_file"], ["A B (7)"]),
+        ({"a_101_201_x.py": A, "b_102_202_x.py": B, "c.py": C}, [], ["a (101)", "b (102)", "c"]),
+        ({"team_1_101_201_x.py": A, "b_102_202_01_x.py": B}, [], ["b (102)", "team_1 (101)"]),
+        ({"LATE_anon_x7Q_201_x.py": A}, [], ["anon (x7Q)"]),
+    ],
+)
+def test_who_the_students_are(take, files, paths, students):
+    assert sorted(take(files, *paths).handins) == students
+
+
+def test_namesakes_stay_two_students(take):
+    found = take({"one/kim.py": A, "two/kim.py": B}, "one", "two")
+    assert {name[-10:]: found.code(name) for name in found.handins} == {
+        "one/kim.py": [A],
+        "two/kim.py": [B],
+    }
+    found = take({"c.zip": zipped({"kim_101_201_x.py": A, "kim_102_202_x.py": B})}, "c.zip")
+    assert (found.code("kim (101)"), found.code("kim (102)")) == ([A], [B])
+
+
+def test_canvas_late_marks_and_resubmissions(take):
+    found = take(
+        {
+            "a_101_999_hw.py": A,
+            "a_LATE_101_1000_hw-1.py": B,
+            "b_102_202_part-1.py": A,
+            "b_102_203_part-2.py": HALF,
+            "c_103_204_sums-3.py": f"import tools\n{A}",
+            "c_103_205_tools-3.py": "",
+            "c_103_206_data-3.csv": "1",
+            "d_104_text.html": "<p>sorry</p>",
+        }
+    )
+    assert [handin.late for handin in found.handins.values()] == [True, False, False, False]
+    assert found.handins["a (101)"].ids == {"canvas": "101"}
+    assert found.code("a (101)") == [B]
+    assert found.reason("hw.py") == "a later attempt replaces it"
+    assert found.code("b (102)") == [A, HALF]
+    assert {"sums.py", "tools.py", "data.csv"} <= set(found.work["c (103)"].submission.files)
+    assert found.work["d (104)"].flags == ("No Python file or notebook was handed in.",)
+
+
+def test_two_downloads_give_the_latest_attempt_in_either_order(take):
+    files = {
+        "old.zip": zipped({"a_101_201_x.py": A, "b_102_202_x.py": C}),
+        "new.zip": zipped({"a_LATE_101_301_x-1.py": B, "b_102_202_x.py": C}),
+    }
+    for paths in (files, reversed(files)):
+        found = take(files, *paths)
+        assert (found.code("a (101)"), found.code("b (102)")) == ([B], [C])
+        assert found.handins["a (101)"].late
+        assert not any(work.flags for work in found.work.values())
+
+
+def test_attempts_of_a_pattern_are_ordered_only_when_they_can_be(take):
+    files = {
+        "a_2025-01-09_x.py": A,
+        "a_2025-01-10_y.py": B,
+        "b_9 Jan_x.py": A,
+        "b_10 Jan_x.py": B,
+        "index.html": "",
+    }
+    found = take(files, pattern="{student}_{attempt}_{file}")
+    assert (found.code("a"), found.work["a"].flags) == ([B], ())
+    assert "Both" in found.work["b"].flags[0]
+    assert found.reason("index.html") == "its name does not fit the pattern"
+
+
+@pytest.mark.parametrize("pattern", ["{file}", "{name}", "{id}{id}", "x/{student}", "no_{student}"])
+def test_a_pattern_that_cannot_work_is_refused(take, pattern):
+    with pytest.raises(PropgradeError, match="pattern"):
+        take({"a.py": A}, pattern=pattern)
+
+
+def test_gradescope_groups(take):
+    metadata = """---
+submission_1:
+  :submitters:
+  - :name: A
+    :sid: 007
+    :email: a@example.edu
+  - :name: B
+    :sid:
+    :email: b@example.edu
+"""
+    files = {"submission_metadata.yml": metadata, "submission_1/x.py": A, "submission_2/x.py": B}
+    group, stranger = take(files).handins.values()
+    assert group.student == "A (007) + B (b@example.edu)"
+    assert [member.ids for member in group.members] == [
+        {"id": "007", "email": "a@example.edu"},
+        {"email": "b@example.edu"},
+    ]
+    assert stranger.student == "submission_2"
+    with pytest.raises(PropgradeError, match=r"submission_metadata\.yml"):
+        take({"submission_metadata.yml": "[" * 10_000})
+
+
+def test_what_is_no_submission_is_named(take, tmp_path):
+    assert "not a Python file" in take({"a.py": A, "b.pdf": ""}).reason("b.pdf")
+    with pytest.raises(PropgradeError, match=r"b\.pdf: it is not a Python file"):
+        take({}, "b.pdf")
+    with pytest.raises(PropgradeError, match="no file or folder"):
+        take({}, "absent")
+    with pytest.raises(PropgradeError, match=r"cut\.zip cannot be graded"):
+        take({"cut.zip": zipped({"a.py": A})[:-30]}, "cut.zip")
