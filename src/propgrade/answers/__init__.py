@@ -1,0 +1,1 @@
+"""Answer keys, worksheets and the marking of hand-worked answers."""

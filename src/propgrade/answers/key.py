@@ -1,0 +1,77 @@
+"""An exercise's answer key: its questions worked, its proofs, and the files that go with them."""
+
+from typing import Any, TypeVar
+
+from propgrade.answers.worked import Worked, must_agree, verify, work
+from propgrade.authoring.board import Board, Step
+from propgrade.authoring.proofs import Attachment, Proof
+from propgrade.authoring.questions import Question, as_floats, at_fault
+from propgrade.course.exercise import Exercise
+from propgrade.errors import PropgradeError
+from propgrade.results.verdicts import Record
+
+FORMAT = 1
+T = TypeVar("T")
+
+
+class Proved(Record, frozen=True):
+    name: str
+    statement: str
+    steps: tuple[Step, ...]
+
+
+class Key(Record, frozen=True):
+    format: int
+    exercise: str
+    title: str
+    questions: tuple[Worked, ...]
+    proofs: tuple[Proved, ...] = ()
+    student: str = ""
+    name: str = ""
+
+
+def questions_of(exercise: Exercise) -> list[Question]:
+    """The exercise's questions, in the order in which they are numbered."""
+    questions = _declared(exercise, "questions", Question)
+    if not questions:
+        raise PropgradeError(
+            f"There are no worked questions in {exercise.secret / 'questions.py'}."
+        )
+    return questions
+
+
+def answer_key(exercise: Exercise) -> Key:
+    """The key to the questions' own numbers, verified against the model solution."""
+    questions = questions_of(exercise)
+    model = exercise.module("solution")
+    return Key(
+        FORMAT,
+        exercise.name,
+        exercise.title,
+        tuple(verify(question, work(question), model) for question in questions),
+        tuple(map(prove, _declared(exercise, "proofs", Proof))),
+    )
+
+
+def prove(proof: Proof) -> Proved:
+    board = Board()
+    with at_fault(proof.definition):
+        proof.definition(board)
+    return Proved(proof.definition.__name__, proof.statement, tuple(board.steps))
+
+
+def attachments(exercise: Exercise) -> dict[str, Any]:
+    """The contents of each attachment, by name, verified against the model solution."""
+    found = {}
+    for attachment in _declared(exercise, "proofs", Attachment):
+        with at_fault(attachment.definition):
+            derived = as_floats(attachment.definition())
+            must_agree(attachment.call(exercise.module("solution")), derived, attachment.within)
+        found[attachment.definition.__name__] = derived
+    return found
+
+
+def _declared(exercise: Exercise, module: str, kind: type[T]) -> list[T]:
+    if not (exercise.secret / f"{module}.py").exists():
+        return []
+    return [item for item in vars(exercise.module(module)).values() if isinstance(item, kind)]

@@ -1,0 +1,99 @@
+"""Keys and worksheets as JSON, Markdown and pages that print without a network."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from string import ascii_lowercase
+from typing import Any
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from latex2mathml.converter import convert
+from markupsafe import Markup, escape
+
+from propgrade.answers.key import Key
+from propgrade.answers.marking import telling_slips
+from propgrade.answers.worked import Answer, Worked
+from propgrade.authoring.board import Step
+from propgrade.authoring.terms import to_places
+from propgrade.reports.wording import counted, one_line
+
+
+def key_files(key: Key) -> dict[str, bytes]:
+    """The key in each format, by suffix."""
+    pages = {suffix: _render(f"key.{suffix}", key=key) for suffix in ("md", "html")}
+    return {"json": json_file(key), **pages}
+
+
+def worksheets_page(keys: Sequence[Key]) -> bytes:
+    """The prompts alone, with each student on a new sheet."""
+    return _render("worksheets.html", keys=keys)
+
+
+def steps_html(steps: Iterable[Step]) -> str:
+    """A prompt or a working as HTML with MathML, for a page of your own."""
+    return _render("steps.html", steps=steps).decode()
+
+
+def steps_markdown(steps: Iterable[Step]) -> str:
+    """A prompt or a working as Markdown, with LaTeX between dollar signs."""
+    return _render("steps.md", steps=steps).decode()
+
+
+def json_file(data: Any) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(data), indent=2) + b"\n"
+
+
+def numbered_blanks(number: int, worked: Worked) -> list[tuple[str, Answer]]:
+    """Each blank with its heading: Q1 where it is the only one, otherwise Q2a, Q2b and so on."""
+    letters = ascii_lowercase if len(worked.answers) > 1 else [""]
+    return [(f"Q{number}{letters[i]}", answer) for i, answer in enumerate(worked.answers)]
+
+
+@lru_cache(maxsize=8192)
+def _mathml(latex: str, display: bool = False) -> Markup:
+    latex = re.sub(r"(=|\\approx) (-.*)", r"\1 {\2}", latex)  # or the minus is spaced as binary
+    # A block of MathML cannot wrap, so an equation is a run of inline pieces in display style.
+    return Markup(convert(r"\displaystyle " * display + latex))
+
+
+def _prose(text: str) -> Markup:
+    pieces = re.split(r"\$([^$]+)\$", text)
+    return Markup().join(_mathml(x) if i % 2 else escape(x) for i, x in enumerate(pieces))
+
+
+def _answer_latex(answer: Answer) -> tuple[str, ...]:
+    sign = "=" if answer.sign == "=" else r"\approx"
+    same = answer.exact == answer.decimal
+    return (answer.latex,) if same else (answer.latex, f"{sign} {answer.decimal}")
+
+
+def _as_markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>&|$#~!:@]", r"\\\g<0>", one_line(text))
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=select_autoescape(["html"]),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        auto_reload=False,
+    )
+    environment.filters.update(
+        answer_latex=_answer_latex,
+        as_markdown_text=_as_markdown_text,
+        counted=counted,
+        mathml=_mathml,
+        prose=_prose,
+        to_places=to_places,
+    )
+    environment.globals.update(numbered_blanks=numbered_blanks, telling_slips=telling_slips)
+    return environment
+
+
+def _render(template: str, **values: Any) -> bytes:
+    return _templates().get_template(template).render(values).encode()
