@@ -51,6 +51,7 @@ def test_adjustments(scores, rows, expected):
     [
         "student,score\nJosé,1.5",
         "\ufeffStudent;SCORE\r\n;\r\n\r\njosé ; 1,5\r\n;\r\n",
+        "student,score,Asked by\nJosé,1.5E+00,the tutor",
         "sep=;\nstudent;score\nJosé;1,5",
         "Changes, week 3\n\nScore\tStudent\n1,5\tJose\u0301".encode("utf-16"),
         'student, score, comment\r"José","1,5","Good, but\nlate"\r',

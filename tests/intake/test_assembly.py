@@ -45,6 +45,7 @@ def test_which_files_are_graded(one, files, entries):
     "files",
     [
         {"v1.py": A, "v2.py": B},
+        {"sums.py": STUB + HALF, "mine.py": A + HALF},
         {"v1/sums.py": A, "v2/sums.py": B},
         {"v1.py": A, "v2.ipynb": notebook(B + HALF)},
         {
@@ -76,6 +77,11 @@ def test_each_file_is_used_or_listed(one):
         "big.csv": "it is larger than 2 MB",
         ".DS_Store": "it is hidden, or was made by a tool",
     }
+
+
+def test_a_folder_of_pictures_is_listed_once(one):
+    found = one({"sums.py": A} | {f"plots/{n}.png": "" for n in range(50)})
+    assert list(found.skipped.values()) == [found.reason("kim/plots")]
 
 
 def test_code_that_cannot_be_read_is_flagged_unless_the_answer_is_at_hand(one):

@@ -49,6 +49,12 @@ def test_every_packing_gives_each_student_their_own_code(take, way):
         ({"A B_7_assignsubmission_file/x.py": A}, ["A B_7_assignsubmission_file"], ["A B (7)"]),
         ({"a_101_201_x.py": A, "b_102_202_x.py": B, "c.py": C}, [], ["a (101)", "b (102)", "c"]),
         ({"team_1_101_201_x.py": A, "b_102_202_01_x.py": B}, [], ["b (102)", "team_1 (101)"]),
+        (
+            {"a_101_201_assignsubmission_file_x.py": A, "b_102_202_x.py": B},
+            [],
+            ["a (101)", "b (102)"],
+        ),
+        ({"c.zip": zipped({"c/a.py": A, "c/b.py": ""})}, ["c.zip"], ["a", "b"]),
         ({"LATE_anon_x7Q_201_x.py": A}, [], ["anon (x7Q)"]),
     ],
 )
@@ -58,7 +64,7 @@ def test_who_the_students_are(take, files, paths, students):
 
 def test_namesakes_stay_two_students(take):
     found = take({"one/kim.py": A, "two/kim.py": B}, "one", "two")
-    assert {name[-10:]: found.code(name) for name in found.handins} == {
+    assert {name: found.code(name) for name in found.handins} == {
         "one/kim.py": [A],
         "two/kim.py": [B],
     }

@@ -1,5 +1,6 @@
 """overrides.csv: the instructor's own changes to scores, applied anew after every regrade."""
 
+import re
 from collections import defaultdict
 from decimal import Decimal
 from pathlib import Path
@@ -52,9 +53,11 @@ def _adjustments(results: Results, path: Path) -> dict[str | bool | None, list[A
         name = row[known[0]]
         if row.filled == 1 and row[0].startswith("#"):
             continue
-        for column in range(len(row.cells)):
-            if row[column] and column not in known:
-                raise table.error(row, _stray(row[column], table.header[column]))
+        for column in sorted(set(range(len(row.cells))).difference(known)):
+            cell, heading = row[column], table.header[column]
+            # A column of the instructor's own is welcome, unless it may be a misspelt one of ours.
+            if cell and (not heading or _is_amount_or_part(cell, results)):
+                raise table.error(row, _stray(cell, heading))
         adjustment = _adjustment(table, row, results)
         try:
             many = {EVERYONE: None, LATE: True}
@@ -67,6 +70,11 @@ def _adjustments(results: Results, path: Path) -> dict[str | bool | None, list[A
             raise table.error(row, f"an earlier line gives {name} a {what!r} too. Keep one.")
         found[who].append(adjustment)
     return found
+
+
+def _is_amount_or_part(cell: str, results: Results) -> bool:
+    is_amount = re.fullmatch(r"[+-]?\d{0,3}([.,]\d+)? ?%?", cell)
+    return bool(is_amount) or folded(cell) in map(folded, results.part_maxima)
 
 
 def _stray(cell: str, heading: str) -> str:

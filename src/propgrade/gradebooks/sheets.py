@@ -27,7 +27,7 @@ def read_sheet(path: Path, titles: list[str], column: str | None, out_of: Decima
     """`titles` are what the exercise's column may be called, if `column` does not say."""
     table = read_table(path)
     rows = table.rows
-    points = next((r for r in rows if "points possible" in map(folded, r.cells[:2])), None)
+    points = next((r for r in rows if "points possible" in map(folded, r.cells)), None)
     rows = [row for row in rows if row is not points]
     is_worksheet = _is_worksheet(table, rows)
     if table.column("Scale") is not None and is_worksheet:

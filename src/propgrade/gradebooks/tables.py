@@ -90,7 +90,7 @@ class Table:
             )
         if grouped := re.fullmatch(r"[+-]?\d{1,3}([,.'])\d{3}(?!\1)[,.]\d+", plain):
             plain = plain.replace(grouped[1], "")
-        if not re.fullmatch(r"[+-]?(\d{1,9}([,.]\d*)?|[,.]\d+)", plain):
+        if not re.fullmatch(r"[+-]?(\d{1,9}([,.]\d*)?|[,.]\d+)(e[+-]?0?\d)?", plain):
             raise self.error(row, f"{text!r} is not a number.")
         return Decimal(plain.replace(",", "."))
 

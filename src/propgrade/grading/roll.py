@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from pathlib import PurePath
 
 from msgspec.structs import replace
 
@@ -22,26 +21,6 @@ class Tally:
     total: int
     done: int
     reused: int
-
-
-def unjudged(handin: Handin, earlier: StudentResult | None = None) -> StudentResult:
-    """A bare file that takes the place of a known student's leaves who they are unchanged."""
-    known = earlier if earlier and not handin.identified else handin
-    return StudentResult(
-        handin.student,
-        Assessment(),
-        name=known.name,
-        ids=known.ids,
-        members=known.members,
-        late=known.late,
-        notes=handin.notes,
-        origin=handin.origin,
-    )
-
-
-def came_from(result: StudentResult, origins: set[str]) -> bool:
-    path = PurePath(result.origin)
-    return not origins.isdisjoint(map(str, (path, *path.parents)))
 
 
 @dataclass

@@ -8,15 +8,16 @@ from itertools import chain, islice
 from pathlib import Path
 
 from propgrade.course.course import Course
+from propgrade.course.exercise import Exercise
 from propgrade.drawing.draw import ensure_cases
-from propgrade.gradebooks.lookup import Directory
+from propgrade.errors import PropgradeError
 from propgrade.grading.ledger import Ledger, setup_of
+from propgrade.grading.plan import Plan, plan
 from propgrade.grading.pool import assess_all
 from propgrade.grading.publish import publish
-from propgrade.grading.roll import Roll, Tally, came_from, unjudged
+from propgrade.grading.roll import Roll, Tally
 from propgrade.intake.programs import Task
 from propgrade.intake.source import fingerprint, outline
-from propgrade.intake.students import find_students, origin_of
 from propgrade.results.records import FORMAT, Results, StudentResult
 from propgrade.results.storage import earlier_results, locked
 from propgrade.submission import Submission
@@ -46,47 +47,29 @@ def grade(
     """
     sources = [Path(p) for p in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     folder = None if out is None else Path(out)
+    only = [only] if isinstance(only, str) else only
     exercise = Course.find(None if course is None else Path(course)).exercise(exercise_name)
+    if not exercise.has_answers:
+        raise PropgradeError(f"Grading needs {exercise.secret / 'solution.py'}. Is --course right?")
     cases = ensure_cases(exercise)
-    starter = exercise.public / "starter.py"
-    task = Task.of(exercise.name, exercise.parts, starter.read_bytes() if starter.exists() else b"")
-    intake = find_students(sources, task, pattern, without=folder)
-    handins = intake.handins
-    if only:
-        directory = Directory(map(unjudged, handins))
-        chosen = set(map(directory.find, [only] if isinstance(only, str) else only))
-        handins = [handin for handin in handins if handin.student in chosen]
+    task = _task(exercise)
 
     with locked(folder) if folder else nullcontext():
         earlier = earlier_results(folder, exercise.name) if folder else None
-        before = {each.student: each for each in earlier.students} if earlier and not fresh else {}
-        arrivals = [
-            (handin, unjudged(handin, before.pop(handin.student, None))) for handin in handins
-        ]
-        origins = set() if only else set(map(origin_of, sources))
-        kept = {name: each for name, each in before.items() if not came_from(each, origins)}
-        notes = _absences(len(kept) * (not only), sorted(before.keys() - kept.keys()))
-        skipped = [s for s in earlier.skipped if s.student in kept] if earlier else []
-        del earlier, before  # a large class must not be in memory twice
-
+        planned = plan(sources, task, pattern, folder, None if fresh else earlier, only)
+        del earlier  # a large class must not be in memory twice
         setup = setup_of(exercise.public, exercise.secret, cases.identity, confined)
-        roll = Roll(task, setup, Ledger(folder), len(handins) + len(kept), progress)
-
-        def work() -> Iterator[tuple[str, Submission]]:
-            for result in kept.values():
-                yield from roll.keep(result)
-            for handin, who in arrivals:
-                yield from roll.take(handin, who, reuse=not (only or fresh))
+        roll = Roll(task, setup, Ledger(folder), planned.size, progress)
+        work = _work(planned, roll, reuse=not (only or fresh))
 
         # No more processes are started than there is work for, and none when there is none.
-        waiting = work()
         most = jobs or os.cpu_count() or 1
-        if first := list(islice(waiting, most)):
+        if first := list(islice(work, most)):
             jobs = len(first) if len(first) < most else jobs
             hide = sources + ([folder] if folder else [])
             cluster = {"scheduler": scheduler} if scheduler else {}
             for student, assessment in assess_all(
-                exercise, cases, chain(first, waiting), jobs, confined, hide=hide, **cluster
+                exercise, cases, chain(first, work), jobs, confined, hide=hide, **cluster
             ):
                 roll.judged(student, assessment)
 
@@ -99,8 +82,8 @@ def grade(
             tuple(sorted(roll.students, key=lambda each: (each.student.casefold(), each.student))),
             model=fingerprint([outline((exercise.secret / "solution.py").read_bytes())]),
             starter=fingerprint([task.starter]),
-            skipped=tuple(sorted(intake.skipped + skipped + roll.skipped, key=lambda s: s.path)),
-            notes=tuple(_missing_packages(roll.students) + notes),
+            skipped=tuple(sorted(planned.skipped + roll.skipped, key=lambda each: each.path)),
+            notes=tuple(_missing_packages(roll.students) + planned.notes),
         )
         if folder:
             results = publish(results, folder, exercise.statement)
@@ -108,21 +91,16 @@ def grade(
         return results
 
 
-def asked_for(results: Results, paths: list[Path], only: Sequence[str]) -> list[StudentResult]:
-    """The students of a run with these arguments, less those that were merely kept."""
-    origins = set(map(origin_of, paths))
-    found = [each for each in results.students if came_from(each, origins)]
-    chosen = set(map(Directory(found).find, only))
-    return [each for each in found if each.student in chosen or not only]
+def _task(exercise: Exercise) -> Task:
+    starter = exercise.public / "starter.py"
+    return Task.of(exercise.name, exercise.parts, starter.read_bytes() if starter.exists() else b"")
 
 
-def _absences(kept: int, gone: list[str]) -> list[str]:
-    notes = []
-    if kept:
-        notes.append(f"Kept from earlier runs into this folder: {kept}. --fresh would drop them.")
-    if gone:
-        notes.append(f"No longer among the submissions: {', '.join(gone)}.")
-    return notes
+def _work(planned: Plan, roll: Roll, reuse: bool) -> Iterator[tuple[str, Submission]]:
+    for result in planned.kept:
+        yield from roll.keep(result)
+    for handin, who in planned.arrivals:
+        yield from roll.take(handin, who, reuse)
 
 
 def _missing_packages(students: list[StudentResult]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Iterable
-from itertools import permutations
+from itertools import chain, count, permutations
 from pathlib import PurePosixPath
 
 from propgrade.errors import PropgradeError
@@ -128,7 +128,9 @@ def _choose(
     for program in sorted(candidates, key=rank):
         rivals = [entry for entry in entries if entry.answers.keys() & program.answers.keys()]
         for rival in rivals:
-            if rank(rival) == rank(program) and (names := _disputed(rival, program)):
+            # A better name does not settle it when the work is in the other file.
+            names = sorted((rival.stubs - program.stubs) & program.answers.keys())
+            if names := _disputed(rival, program) if rank(rival) == rank(program) else names:
                 flags.append(
                     f"Both {rival.file.path} and {program.file.path} define {', '.join(names)}. "
                     "Remove the one that should not count, or set the score in overrides.csv."
@@ -165,11 +167,10 @@ def _submission(
     cells, shown_as, loaded = {}, {}, []
 
     def place(path: PurePosixPath, content: bytes) -> str:
-        while _clashes(path, files):
-            path = PurePosixPath(f"other{len(files)}", *path.parts[-1:])
-            path = path if not _clashes(path, files) else PurePosixPath(f"_{path}")
-        files[str(path)] = content
-        return str(path)
+        options = chain([path], (PurePosixPath(f"other{n}", path.name) for n in count(1)))
+        free = str(next(option for option in options if not _clashes(option, files)))
+        files[free] = content
+        return free
 
     for program in entries + helpers:
         own, (first, *written) = program.path.relative_to(root), program.python.entries
@@ -188,8 +189,8 @@ def _submission(
     for file in sorted(data, key=lambda file: file.upload.attempt, reverse=True):
         own = PurePosixPath(file.path).relative_to(root)
         place(own, file.data)
-        if file.upload.name == file.path and file.upload.alias:
-            files.setdefault(str(own.with_name(file.upload.alias)), file.data)
+        if file.upload.name == file.path and file.upload.alias not in ("", own.name):
+            place(own.with_name(file.upload.alias), file.data)
     return Submission(files, tuple(loaded), cells, shown_as)
 
 

@@ -92,6 +92,10 @@ class Contents:
             pieces += [file.path, file.data, f"{upload.alias} {upload.attempt} {upload.series}"]
         return digest(*pieces)
 
+    @property
+    def _found(self) -> int:
+        return len(self.code) + len(self.data) + len(self.unread)
+
     def _take(self, item: Item, path: str, upload: Upload, archives: int) -> None:
         self._items += 1
         if self._items > MAX_ITEMS:
@@ -120,8 +124,11 @@ class Contents:
             tools = [child for child in children if child.is_folder or not child.is_code]
             self.skipped += [Skipped(t.shown, "it belongs to a virtual environment") for t in tools]
             children = [child for child in children if child.is_code]
+        listed, used = len(self.skipped), self._found
         for child in children:
             self._take(child, f"{path}/{child.name}" if path else child.name, upload, archives)
+        if len(self.skipped) > listed + 20 and used == self._found:
+            self.skipped[listed:] = [Skipped(item.shown, "it holds no code and no usable data")]
 
     def _keep(self, item: Item, path: str, upload: Upload) -> None:
         if item.refusal:

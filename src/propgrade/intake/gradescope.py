@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from functools import cache, partial
 
 import yaml
 
@@ -16,16 +17,10 @@ _MAX_NESTING = 50
 
 
 def gradescope(metadata: Item) -> Layout:
-    fields: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
-    try:
-        for path, value in _scalars(metadata.read(MAX_METADATA_BYTES)):
-            if len(path) == 4 and path[1].lstrip(":") == "submitters":
-                fields[path[0]].setdefault(path[2], {})[path[3].lstrip(":")] = value
-    except (yaml.YAMLError, PropgradeError) as error:
-        raise PropgradeError(f"Could not read {metadata.shown}: {error}") from None
+    submitters = cache(partial(_submitters, metadata))
 
     def layout(item: Item) -> Handin | None:
-        people = [_person(each) for each in fields.get(item.name, {}).values()]
+        people = [_person(each) for each in submitters().get(item.name, {}).values()]
         if not people:
             return None
         # The submission's own number changes with every resubmission, so it makes a poor label.
@@ -37,6 +32,18 @@ def gradescope(metadata: Item) -> Layout:
         return Handin(" + ".join(sorted(labels)), uploads, name, members=tuple(people))
 
     return layout
+
+
+def _submitters(metadata: Item) -> dict[str, dict[str, dict[str, str]]]:
+    """Each folder's submitters, each with their fields."""
+    fields: defaultdict[str, dict[str, dict[str, str]]] = defaultdict(dict)
+    try:
+        for path, value in _scalars(metadata.read(MAX_METADATA_BYTES)):
+            if len(path) == 4 and path[1].lstrip(":") == "submitters":
+                fields[path[0]].setdefault(path[2], {})[path[3].lstrip(":")] = value
+    except (yaml.YAMLError, PropgradeError) as error:
+        raise PropgradeError(f"Could not read {metadata.shown}: {error}") from None
+    return fields
 
 
 def _person(fields: dict[str, str]) -> Person:

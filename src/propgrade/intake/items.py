@@ -111,11 +111,7 @@ def given(path: Path, without: Path | None = None) -> Item:
         raise PropgradeError(f"There is no file or folder {path}.")
     shown = _clean(os.fsencode(path.as_posix()))
     if real.is_file() and name.lower().endswith(".zip"):
-        try:
-            members = _members(real, shown)
-        except (UnreadableError, *_DAMAGE) as error:
-            return Item(name, shown, refusal=f"it cannot be opened ({error})")
-        return Item(name[:-4], shown, listing=lambda: members)
+        return Item(name[:-4], shown, listing=partial(_members, real, shown))
     return _on_disk(real, name, shown, without.resolve() if without else None)
 
 

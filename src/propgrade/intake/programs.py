@@ -60,6 +60,10 @@ class Program:
         return name.removesuffix(code_suffix(name))
 
     @property
+    def stubs(self) -> set[str]:
+        return {name for each in self.outlines for name in each.stubs}
+
+    @property
     def is_notebook(self) -> bool:
         return bool(self.python.cells)
 

@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
 from pathlib import Path
 
 from propgrade.errors import PropgradeError
@@ -14,9 +13,10 @@ from propgrade.intake.contents import Contents, Upload
 from propgrade.intake.items import Item, UnreadableError, given
 from propgrade.intake.layouts import Handin, Layout
 from propgrade.intake.programs import Program, Task
-from propgrade.results.records import Skipped
+from propgrade.results.records import Skipped, StudentResult
 
 _MAX_WRAPPERS = 5
+_MAX_LABEL_PARTS = 5
 _GRADESCOPE = "submission_metadata.yml"
 _PROJECT_MARKS = {".git", "pyproject.toml"}
 
@@ -33,13 +33,23 @@ def origin_of(path: Path) -> str:
 
 
 def find_students(
-    paths: Iterable[Path], task: Task, pattern: str | None = None, without: Path | None = None
+    paths: Iterable[Path],
+    task: Task,
+    pattern: str | None = None,
+    without: Path | None = None,
+    known: Iterable[StudentResult] = (),
 ) -> Intake:
-    """Hardly any file is read yet, so a class of any size fits in memory."""
+    """Hardly any file is read yet, so a class of any size fits in memory.
+
+    A folder in which one of the `known` students was found before is still that student's.
+    """
+    homes = {(each.origin, each.student) for each in known}
     finder = _Finder(task, layouts.patterned(pattern) if pattern else None)
     found = []
     for origin, path in {origin_of(path): path for path in paths}.items():
-        handins = finder.in_path(given(path, without))
+        item = given(path, without)
+        is_home = bool(homes & {(origin, item.name), (str(Path(origin).parent), item.name)})
+        handins = finder.in_path(item, is_home)
         found += [replace(handin, origin=origin) for handin in handins]
     if not found:
         reasons = "".join(f"\n  {each.path}: {each.reason}" for each in finder.skipped[:5])
@@ -53,10 +63,10 @@ class _Finder:
     pattern: Layout | None
     skipped: list[Skipped] = field(default_factory=list)
 
-    def in_path(self, item: Item) -> list[Handin]:
+    def in_path(self, item: Item, is_home: bool) -> list[Handin]:
         """A path is a class unless it shows that it is one student's."""
         if not item.is_folder or layouts.moodle(item):
-            if item.refusal and not layouts.canvas(item):
+            if item.refusal:
                 raise PropgradeError(f"{item.shown} cannot be graded, because {item.refusal}.")
             return self._divide([item])
         try:
@@ -73,7 +83,7 @@ class _Finder:
             if self._layout([whole := replace(item, name=item.name + ".zip" * is_zip)]):
                 return self._divide([whole])
             if not is_zip:
-                return self._divide([item] if self._is_project(top) else top)
+                return self._divide([item] if is_home or self._is_project(top) else top)
             if len(_visible(inner)) <= 1 or self._is_project(inner):
                 return self._divide([item])
         wrapping = (each for level in levels[:-1] for each in level[1:])
@@ -100,12 +110,12 @@ class _Finder:
             from propgrade.intake.gradescope import gradescope
 
             return gradescope(next(item for item in items if item.name == _GRADESCOPE))
-        if any(map(layouts.moodle, items)):
-            return layouts.moodle
-        # One name with two numbers in it may be chance, and a download has no folders.
+        moodle = sum(layouts.moodle(item) is not None for item in items)
+        # One name with two numbers in it may be chance, and Canvas makes no folders.
         files = [item for item in items if not item.is_folder or item.name.endswith(".zip")]
-        is_canvas = 2 * sum(layouts.canvas(item) is not None for item in files) > len(items)
-        return layouts.canvas if is_canvas else None
+        if sum(layouts.canvas(item) is not None for item in files) > max(moodle, len(items) / 2):
+            return layouts.canvas
+        return layouts.moodle if moodle else None
 
     def _divide(self, items: list[Item]) -> list[Handin]:
         layout, handins = self._layout(_visible(items)), []
@@ -175,17 +185,17 @@ def _distinct(found: list[Handin]) -> list[Handin]:
             first.late = handin.late if handin.uploads[0].attempt > newest else first.late
             first.uploads += handin.uploads
     handins = list(joined.values())
-    for longer in (attrgetter("name"), attrgetter("shown")):
+    for length in range(1, _MAX_LABEL_PARTS + 1):
         counts = Counter(handin.student for handin in handins)
         for handin in handins:
             if counts[handin.student] > 1 and not handin.identified:
                 handin.name = handin.name or handin.student
-                handin.student = longer(handin.uploads[0].item)
+                handin.student = "/".join(handin.uploads[0].item.shown.split("/")[-length:])
                 handin.notes = (f"Another submission is called {handin.name} too.",)
     seen: set[str] = set()
     for handin in handins:
         label, number = handin.student, 1
-        while handin.student in seen:  # only an archive can hold the same path twice
+        while handin.student in seen:  # an archive can hold the same path twice
             handin.student = f"{label} #{(number := number + 1)}"
         seen.add(handin.student)
     return handins

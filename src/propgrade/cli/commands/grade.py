@@ -40,8 +40,9 @@ def command(
     unconfined: Unconfined = False,
 ) -> None:
     """Grade a class, and write grades, feedback and a report."""
+    from propgrade.grading.plan import asked_for
     from propgrade.grading.publish import publish_gradebook
-    from propgrade.grading.run import asked_for, grade
+    from propgrade.grading.run import grade
     from propgrade.grading.terminal import progress_bar, show_filled, show_results
 
     out = out or Path("graded", exercise)

@@ -1,0 +1,269 @@
+"""Whole runs, on a course of two one-line functions."""
+
+import csv
+import os
+import shutil
+import signal
+import subprocess
+import sys
+
+import pytest
+from intake.packing import notebook, packings, written, zipped
+
+from propgrade import PropgradeError, grade
+from propgrade.results.storage import load_results, locked
+
+CHECKS = '''
+from hypothesis import strategies as st
+from propgrade import check
+
+@check(part="double", points=2, x=st.integers(-9, 9), cases=10)
+def doubles(student, x):
+    """Doubling adds a number to itself."""
+    assert student.double(x) == x + x
+
+@check(part="negate", points=1, x=st.integers(-9, 9), cases=10)
+def negates(student, x):
+    """A number and its negation add up to 0."""
+    assert student.negate(x) + x == 0
+'''
+DOUBLE, NEGATE = "def double(x):\n    return 2 * x\n", "def negate(x):\n    return -x\n"
+RIGHT, HALF_RIGHT = DOUBLE + NEGATE, DOUBLE.replace("2 *", "3 *") + NEGATE
+CLASS = {"ana": RIGHT, "李雷": HALF_RIGHT, "cy": DOUBLE}
+SCORES = {"ana": "3", "李雷": "1", "cy": "2"}
+posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+CONFINED = sys.platform == "linux"
+
+
+@pytest.fixture(scope="module")
+def drawn(tmp_path_factory):
+    files = {"exercises/sums/checks.py": CHECKS, "answers/sums/solution.py": RIGHT}
+    root = written(tmp_path_factory.mktemp("course"), files)
+    grade("sums", root / "answers/sums/solution.py", course=root, confined=CONFINED)
+    return root
+
+
+@pytest.fixture
+def here(drawn, tmp_path, monkeypatch):
+    shutil.copytree(drawn, tmp_path / "course")
+    monkeypatch.chdir(written(tmp_path, {f"class/{name}.py": code for name, code in CLASS.items()}))
+    return tmp_path
+
+
+def run(*paths, **options):
+    """The results, and how many students were not settled from the ledger."""
+    tallies = []
+    options = {"confined": CONFINED, "progress": tallies.append} | options
+    results = grade("sums", paths or "class", "out", "course", **options)
+    return results, tallies[-1].done - tallies[-1].reused
+
+
+def scores(out="out"):
+    with open(f"{out}/grades.csv", encoding="utf-8") as file:  # noqa: PTH123
+        return {row["student"]: row["score"] for row in csv.DictReader(file)}
+
+
+def command(*words, **options):
+    return subprocess.run(
+        [sys.executable, "-m", "propgrade", *words],
+        capture_output=True,
+        encoding="utf-8",
+        env=os.environ | {"PYTHONIOENCODING": "utf-8"},
+        **options,
+    )
+
+
+def grade_command(*words, **options):
+    flag = [] if CONFINED else ["--unconfined"]
+    return command("grade", "sums", *words, "--course", "course", *flag, **options)
+
+
+def in_python(prelude):
+    """Grade the class in a process of its own, after running `prelude`, which defines `watch`."""
+    call = f"grade('sums', 'class', 'out', 'course', 1, {CONFINED}, progress=watch)"
+    script = f"from propgrade import grade\nimport os, resource\n{prelude}\n{call}"
+    return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+
+
+@pytest.mark.parametrize("way", packings(CLASS, "sums"))
+def test_one_class_packed_any_way_gets_the_same_scores(here, way):
+    files, path, pattern = packings(CLASS, "sums")[way]
+    results, _ = run(written(here / "packed", files) / path, pattern=pattern)
+    assert {each.display_name: str(results.score(each)) for each in results.students} == SCORES
+
+
+def test_odd_submissions(here):
+    files = {
+        "split/a.py": "from tools import two\ndef double(x): return two * x",
+        "split/tools.py": "two = int(open('two.txt').read())",
+        "split/b.py": NEGATE,
+        "split/two.txt": "2",
+        "rivals/v1.py": RIGHT,
+        "rivals/v2.py": HALF_RIGHT,
+        "essay/answer.pdf": "",
+        "empty.py": "",
+        "binary.py": b"\0\xff",
+        "random.py": f"import random, not_installed_here\n{RIGHT}random.seed(1)",
+        "cells.ipynb": notebook(
+            'x = """open', "# Text", "%%time\ndef double(x):\n    1 / 0", NEGATE
+        ),
+    }
+    results, _ = run(written(here / "odd", files))
+    assert scores() == {
+        **{"split": "3", "rivals": "", "essay": ""},
+        **{"empty": "0", "binary": "0", "random": "3", "cells": "1"},
+    }
+    assert "not_installed_here (1)" in results.notes[0]
+    (cells,) = (each for each in results.students if each.student == "cells")
+    assert str(cells.assessment.verdicts[0].failure.traceback[-1]) == "cells.ipynb, cell 3, line 3"
+    assert [each.student for each in results.skipped if each.path.endswith(".pdf")] == ["essay"]
+
+
+def test_regrading_does_only_what_changed_and_keeps_overrides(here):
+    first, judged = run()
+    assert (judged, load_results(here / "out")) == (3, first)
+    assert run() == (first, 0)
+    written(here, {"class/cy.py": RIGHT, "out/overrides.csv": "student,change\nana,-0.5\n"})
+    results, judged = run()
+    assert judged == 1
+    assert [(m.student, m.before, m.after) for m in results.moved] == [
+        ("ana", 3, 2.5),
+        ("cy", 2, 3),
+    ]
+    assert run(fresh=True)[1] == 3
+    assert scores() == SCORES | {"ana": "2.5", "cy": "3"}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"course/exercises/sums/checks.py": CHECKS.replace("points=2", "points=5")},
+        {"course/exercises/sums/exercise.toml": "[limits]\nseconds = 3"},
+        {"site/newcomer-1.0.dist-info/METADATA": ""},
+    ],
+    ids=["checks", "limits", "packages"],
+)
+def test_verdicts_are_dropped_when_what_they_depend_on_changes(here, change, monkeypatch):
+    monkeypatch.syspath_prepend(here / "site")
+    run()
+    written(here, change)
+    assert run()[1] == 3
+
+
+@pytest.mark.skipif(not CONFINED, reason="needs Linux")
+def test_unconfined_verdicts_are_not_reused_in_a_confined_run(here):
+    run(confined=False)
+    assert run()[1] == 3
+
+
+def test_a_fault_is_blank_and_never_reused(here):
+    broken = CHECKS.replace("+ x == 0", "!= 99 or {}['a slip in the check']")
+    shutil.rmtree(here / "course")
+    written(
+        here / "course", {"exercises/sums/checks.py": broken, "answers/sums/solution.py": RIGHT}
+    )
+    written(here, {"class/cy.py": DOUBLE + "def negate(x): return 99"})
+    run()
+    assert scores()["cy"] == ""
+    assert run()[1] == 1
+
+
+def test_an_appeal_loses_nobody(here):
+    written(here, {"class/dee/work.py": DOUBLE})
+    run()
+    written(here, {"class/dee/work.py": RIGHT, "class/cy.py": RIGHT, "class/ana.py": ""})
+    assert run("class/dee")[1] == 1
+    assert run(only=["CY"])[1] == 1
+    assert scores() == SCORES | {"cy": "3", "dee": "3"}
+
+    # The rest are judged by changed checks too, even when their files are gone.
+    shutil.rmtree(here / "class")
+    checks = CHECKS.replace("points=2", "points=5")
+    results, judged = run(
+        written(here, {"cy.py": DOUBLE, "course/exercises/sums/checks.py": checks}) / "cy.py"
+    )
+    assert (judged, scores()) == (4, {"ana": "6", "李雷": "1", "cy": "5", "dee": "6"})
+    assert "takes the place" in results.notes[0]
+
+
+def test_a_removed_student_leaves_and_is_named(here):
+    run()
+    (here / "class/cy.py").unlink()
+    assert run()[0].notes == ("No longer among the submissions: cy.",)
+    assert "cy" not in scores()
+    run("class/ana.py", fresh=True)
+    assert scores() == {"ana": "3"}
+
+
+def test_results_without_their_ledger_are_not_thrown_away(here):
+    run()
+    shutil.rmtree(here / "out/.propgrade")
+    with pytest.raises(PropgradeError, match="no copy of their submission"):
+        run("class/ana.py")
+    assert scores() == SCORES
+
+
+def test_the_output_folder_may_be_among_the_submissions(here):
+    for _ in range(2):
+        grade("sums", "class", "class/graded/sums", "course", confined=CONFINED)
+        assert scores("class/graded/sums") == SCORES
+
+
+def test_another_exercise_cannot_take_the_folder(here):
+    run()
+    for side in ("exercises", "answers"):
+        shutil.copytree(here / "course" / side / "sums", here / "course" / side / "other")
+    with pytest.raises(PropgradeError, match="holds the results of sums"):
+        grade("other", "class", "out", "course", confined=CONFINED)
+
+
+@posix
+def test_a_killed_run_leaves_the_last_results_and_resumes(here):
+    run()
+    before = (here / "out/results.json").read_bytes()
+    written(here, {f"class/{name}.py": f"{RIGHT}# mended" for name in CLASS})
+    killed = in_python("def watch(tally):\n    if tally.done == 2: os.kill(os.getpid(), 9)")
+    assert killed.returncode == -signal.SIGKILL
+    assert ((here / "out/results.json").read_bytes(), scores()) == (before, SCORES)
+    assert run()[1] == 1
+    assert set(scores().values()) == {"3"}
+
+
+@posix
+def test_a_failed_write_leaves_the_last_results(here):
+    run()
+    before = {path: path.read_bytes() for path in here.glob("out/*.*") if path.is_file()}
+    written(here, {"out/overrides.csv": "student,score\nana,0\n"})
+    limit = "resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))"
+    assert "Could not write" in in_python(f"def watch(tally): {limit}").stderr
+    after = {path: path.read_bytes() for path in here.glob("out/*.*") if path.is_file()}
+    assert after == before | {here / "out/overrides.csv": b"student,score\nana,0\n"}
+
+
+def test_a_second_run_on_the_folder_is_refused(here):
+    with locked(here / "out"):
+        second = grade_command("class", "--out", "out")
+    assert (second.returncode, "Another run is using out" in second.stderr) == (2, True)
+    assert not (here / "out/results.json").exists()
+
+
+def test_from_a_canvas_download_to_the_upload(here):
+    export = "Student,ID,Section,Sums (5)\n    Points Possible,,,30.00\n"
+    export += "Ana,101,A,\nCy,102,A,\nDee,103,A,9\n"
+    download = zipped({"ana_LATE_101_201_sums.py": RIGHT, "cy_102_202_sums.py": HALF_RIGHT})
+    written(here, {"submissions.zip": download, "export.csv": export})
+    done = grade_command("submissions.zip", "--gradebook", "export.csv")
+    assert done.returncode == 0, done.stderr
+    upload = here / "graded/sums/gradebook.csv"
+    assert upload.read_text() == export.replace("101,A,", "101,A,30.00").replace(
+        "102,A,", "102,A,10.00"
+    )
+
+    written(here, {"graded/sums/overrides.csv": "student,late\n(late),10%\n"})
+    assert "overrides.csv has changed" in command("gradebook", "graded/sums", "export.csv").stderr
+    appeal = grade_command("submissions.zip", "--student", "cy")
+    assert "Doubling adds a number to itself." in appeal.stdout
+    assert "ana (101): 3 -> 2.7" in appeal.stdout
+    assert "Dee" in command("gradebook", "graded/sums", "export.csv").stdout
+    assert "Ana,101,A,27.00" in upload.read_text()
+    assert (here / "export.csv").read_text() == export
