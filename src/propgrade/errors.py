@@ -15,3 +15,10 @@ class StaleCasesError(PropgradeError):
 
 class ConfinementError(PropgradeError):
     """This machine cannot confine other people's code."""
+
+    def __str__(self) -> str:
+        return (
+            f"Submissions cannot be confined on this machine ({self.args[0]}). That takes Linux "
+            "5.13 or newer with Landlock and seccomp. Grade inside a container, such as Docker's "
+            "default one, or pass --unconfined to run the submissions with your own rights."
+        )

@@ -12,6 +12,22 @@ _NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
 _SEQUENCES = (list, tuple, range, np.ndarray)
 
 
+class Mismatch(AssertionError):
+    """A comparison in a check that did not hold, with both its sides."""
+
+    def __init__(self, got: Any, operator: str, expected: Any, message: object = "") -> None:
+        super().__init__(message)
+        self.got, self.operator, self.expected = got, operator, expected
+
+
+class Unmet(AssertionError):
+    """An expectation that is told in words."""
+
+    def __init__(self, expected: str, message: str) -> None:
+        super().__init__(message)
+        self.expected = expected
+
+
 @dataclass(frozen=True, eq=False)
 class Close:
     """Equal to whatever has the shape of `expected` and numbers near enough to its own."""
@@ -44,6 +60,8 @@ class Close:
             if not isinstance(actual, dict) or actual.keys() != expected.keys():
                 return inf
             return max((self._worst(actual[key], expected[key]) for key in expected), default=0)
+        if isinstance(expected, Close):
+            return expected.share_of_tolerance(actual)
         return 0 if not isinstance(actual, np.ndarray) and actual == expected else inf
 
     def _of_number(self, actual: Any, expected: Any) -> float:
@@ -51,7 +69,8 @@ class Close:
             return 0
         if isinstance(actual, int) and isinstance(expected, int):
             # Whole numbers carry no rounding error, however large they are.
-            return abs(actual - expected) / self.within if abs(actual - expected) <= self.within else inf
+            gap = abs(actual - expected)
+            return gap / self.within if gap <= self.within else inf
         try:
             error, size = abs(complex(actual) - complex(expected)), abs(complex(expected))
         except OverflowError:

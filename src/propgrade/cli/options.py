@@ -19,5 +19,7 @@ Jobs = Annotated[
 ]
 Unconfined = Annotated[
     bool,
-    typer.Option("--unconfined", help="Run submissions with your own rights. Only if you trust them."),
+    typer.Option(
+        "--unconfined", help="Run submissions with your own rights. Only if you trust them."
+    ),
 ]

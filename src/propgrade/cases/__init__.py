@@ -1,0 +1,1 @@
+"""Cases, drawn once and stored beside their exercise."""

@@ -1,0 +1,1 @@
+"""Reading a course: its exercises, their checks and their model solutions."""

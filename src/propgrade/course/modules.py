@@ -1,0 +1,129 @@
+"""Importing an exercise's two folders as one package, with asserts that keep both their sides."""
+
+import ast
+import sys
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.machinery import ModuleSpec
+from importlib.util import module_from_spec
+from itertools import count
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from propgrade.authoring.comparison import Mismatch
+from propgrade.errors import AuthorError, PropgradeError
+
+_PREFIX = "_propgrade_exercise_"
+_numbers = count()
+_OPERATORS = {
+    ast.Eq: "==",
+    ast.NotEq: "!=",
+    ast.Lt: "<",
+    ast.LtE: "<=",
+    ast.Gt: ">",
+    ast.GtE: ">=",
+    ast.Is: "==",
+    ast.IsNot: "!=",
+    ast.In: "in",
+    ast.NotIn: "not in",
+}
+_MIRRORED = {"==": "==", "!=": "!=", "<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+class Package:
+    def __init__(self, folders: list[Path], provided: dict[str, Any]) -> None:
+        self._folders = folders
+        self._name = f"{_PREFIX}{next(_numbers)}"
+        spec = ModuleSpec(self._name, None, is_package=True)
+        spec.submodule_search_locations = [str(folder) for folder in folders]
+        spec.loader_state = provided
+        sys.modules[self._name] = module_from_spec(spec)
+        if _Importer not in sys.meta_path:
+            sys.meta_path.insert(0, _Importer)
+
+    def module(self, name: str) -> ModuleType:
+        with blaming(self._folders):
+            return import_module(f"{self._name}.{name}")
+
+
+@contextmanager
+def blaming(folders: list[Path]) -> Iterator[None]:
+    """Turn a failure of the author's code into a message with its file and line."""
+    try:
+        yield
+    except PropgradeError:
+        raise
+    except SyntaxError as error:
+        raise AuthorError(f"{error.filename}:{error.lineno}: SyntaxError: {error.msg}") from error
+    except Exception as error:
+        where = line_within(error, folders) or folders[0]
+        message = str(error).replace(_PREFIX, "exercise_")
+        raise AuthorError(f"{where}: {type(error).__name__}: {message}") from error
+
+
+def line_within(error: BaseException, folders: list[Path]) -> str:
+    """The innermost line of the traceback that lies in one of `folders`, as `file:line`."""
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if any(Path(frame.filename).is_relative_to(folder) for folder in folders):
+            return f"{frame.filename}:{frame.lineno}"
+    return ""
+
+
+class _Importer:
+    @classmethod
+    def find_spec(cls, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
+        if not name.startswith(_PREFIX):
+            return None
+        for folder in path or ():
+            if (file := Path(folder, f"{name.rpartition('.')[2]}.py")).is_file():
+                spec = ModuleSpec(name, cls, origin=str(file))  # type: ignore[arg-type]
+                spec.has_location = True
+                return spec
+        return None
+
+    @staticmethod
+    def create_module(spec: ModuleSpec) -> None:
+        return None
+
+    @staticmethod
+    def exec_module(module: ModuleType) -> None:
+        file = Path(str(module.__file__))
+        tree = ast.parse(file.read_bytes(), file)
+        if file.stem in ("solution", "mistakes"):
+            package = sys.modules[module.__name__.partition(".")[0]]
+            vars(module).update(package.__spec__.loader_state)  # type: ignore[union-attr]
+        else:
+            tree = ast.fix_missing_locations(_Asserts().visit(tree))
+            vars(module)["_Mismatch_"] = Mismatch
+        exec(compile(tree, file, "exec", dont_inherit=True, optimize=0), vars(module))
+
+
+class _Asserts(ast.NodeTransformer):
+    def visit(self, node: ast.AST) -> Any:
+        return node if isinstance(node, ast.expr) else super().visit(node)  # No assert is in one.
+
+    def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
+        test = node.test
+        if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
+            parts = (ast.copy_location(ast.Assert(each, node.msg), node) for each in test.values)
+            return [statement for part in parts for statement in self.visit_Assert(part)]
+        if not isinstance(test, ast.Compare) or len(test.ops) > 1:
+            return [node]
+        left, right, operator = test.left, test.comparators[0], _OPERATORS[type(test.ops[0])]
+        sides = ["_left_", "_right_"]
+        if operator in _MIRRORED and _is_expectation(left) and not _is_expectation(right):
+            sides, operator = sides[::-1], _MIRRORED[operator]
+        test.left = ast.NamedExpr(ast.Name("_left_", ast.Store()), left)
+        test.comparators = [ast.NamedExpr(ast.Name("_right_", ast.Store()), right)]
+        got, expected = (ast.Name(side, ast.Load()) for side in sides)
+        arguments = [got, ast.Constant(operator), expected, node.msg or ast.Constant("")]
+        failure = ast.Raise(ast.Call(ast.Name("_Mismatch_", ast.Load()), arguments, []))
+        return [ast.copy_location(ast.If(ast.UnaryOp(ast.Not(), test), [failure], []), node)]
+
+
+def _is_expectation(side: ast.expr) -> bool:
+    names = {node.id for node in ast.walk(side) if isinstance(node, ast.Name)}
+    return isinstance(side, ast.Constant) or bool(names & {"model", "close", "expected"})

@@ -1,0 +1,113 @@
+"""Programs made from the model solution: the starter, and the model with a mistake in it."""
+
+import ast
+import copy
+from collections.abc import Collection, Iterator
+from textwrap import indent
+
+from propgrade.authoring.mistakes import Mistake
+from propgrade.course.sources import Source
+from propgrade.errors import AuthorError
+
+
+def mistake_source(mistake: Mistake, mistakes: Source, solution: Source) -> str:
+    """Source to append to the model's. It is a closure, which keeps the originals that it imports."""
+    definition = mistakes.binding[mistake.name][-1]
+    where = f"mistakes.py:{definition.lineno}: `{mistake.name}`"
+    if mistake.replaces not in solution.binding:
+        raise AuthorError(
+            f"{where} replaces `{mistake.replaces}`, which solution.py does not define. "
+            'Name the definition with `replaces="..."`.'
+        )
+    lines = []
+    for statement in mistakes.needed_by([definition]):
+        if isinstance(statement, ast.ImportFrom):
+            alias = statement.names[0]
+            name = alias.asname or alias.name
+            if statement.level and statement.module == "solution":
+                lines.append(f"{name} = globals()[{alias.name!r}]")
+                continue
+            if statement.level and alias.name == "solution":
+                lines.append(f"{name} = __import__('types').SimpleNamespace(**globals())")
+                continue
+            if statement.level:
+                raise AuthorError(
+                    f"{where} uses `{name}`. A mistake may import only from .solution."
+                )
+            if (statement.module or "").startswith("propgrade"):
+                continue
+        lines.append(ast.unparse(_undecorated(statement)))
+    body = indent("\n".join([*lines, f"return {mistake.name}"]), "    ")
+    return f"\n\ndef _with_mistake():\n{body}\n\n\n{mistake.replaces} = _with_mistake()\n"
+
+
+def _undecorated(statement: ast.stmt) -> ast.stmt:
+    if not isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        return statement
+    plain = copy.copy(statement)
+    plain.decorator_list = [
+        decorator
+        for decorator in statement.decorator_list
+        if not ast.unparse(decorator).removeprefix("propgrade.").startswith("mistake(")
+    ]
+    return plain
+
+
+def starter_source(text: str, solution: Source, called: Collection[str]) -> str:
+    """The signatures and docstrings of what the checks call, with the names that they use."""
+    lines = text.splitlines()
+    stubs = "\n\n\n".join(
+        stub for statement in solution.statements for stub in _stubs(statement, lines, called)
+    )
+    used = {node.id for node in ast.walk(ast.parse(stubs)) if isinstance(node, ast.Name)}
+    roots = [s for name in used for s in solution.binding.get(name, ()) if _is_notation(s)]
+    notation = [s for s in solution.needed_by(roots) if _is_notation(s)]
+    notation += [s for s in solution.statements if ast.unparse(s) == "import numpy as np"]
+    return "\n\n\n".join(filter(None, [_preamble(notation, solution), stubs])) + "\n"
+
+
+def _preamble(notation: list[ast.stmt], solution: Source) -> str:
+    text, last_line = "", 0
+    for statement in (s for s in solution.statements if s in notation):
+        gap = "\n" if text and statement.lineno > last_line + 1 else ""
+        text += f"{gap}{ast.unparse(statement)}\n"
+        last_line = statement.end_lineno or 0
+    return text.rstrip()
+
+
+def _is_notation(statement: ast.stmt) -> bool:
+    """An import, a type alias or a constant: nothing that computes."""
+    computes = ast.Call | ast.Lambda | ast.FunctionDef | ast.ClassDef | ast.comprehension
+    return not any(isinstance(node, computes) for node in ast.walk(statement))
+
+
+def _stubs(node: ast.stmt, lines: list[str], called: Collection[str]) -> Iterator[str]:
+    if isinstance(node, ast.Assign | ast.AnnAssign):
+        target = ast.unparse(node.targets[0] if isinstance(node, ast.Assign) else node.target)
+        if target in called and not node.col_offset:
+            yield f"{target} = None"
+    if not isinstance(node, ast.FunctionDef | ast.ClassDef):
+        return
+    if node.name not in called and node.name != "__init__":
+        return
+    head, margin = _head(node, lines), " " * (node.col_offset + 4)
+    if isinstance(node, ast.FunctionDef):
+        yield f"{head}\n{margin}raise NotImplementedError"
+    else:
+        methods = [stub for member in node.body for stub in _stubs(member, lines, called)]
+        yield "\n\n".join([head, *(methods or [f"{margin}pass"])])
+
+
+def _head(node: ast.FunctionDef | ast.ClassDef, lines: list[str]) -> str:
+    """The signature and docstring, as they were typed."""
+    first = node.body[0]
+    kept = [d for d in node.decorator_list if ast.unparse(d) in _PART_OF_THE_SIGNATURE]
+    decorators = [lines[decorator.lineno - 1] for decorator in kept]
+    if ast.get_docstring(node) is not None:
+        return "\n".join(decorators + lines[node.lineno - 1 : first.end_lineno])
+    bare = copy.copy(node)
+    bare.body, bare.decorator_list = [ast.Pass()], kept
+    return indent(ast.unparse(bare).rpartition("\n")[0], " " * node.col_offset)
+
+
+_PART_OF_THE_SIGNATURE = ("property", "staticmethod", "classmethod")

@@ -1,0 +1,1 @@
+"""Deciding, outside the worker, whether a submission obeys the laws."""

@@ -1,0 +1,109 @@
+"""Running a check once, with its calls answered from elsewhere."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+import msgspec
+from hypothesis.errors import UnsatisfiedAssumption
+
+from propgrade.authoring.calls import Watched
+from propgrade.authoring.checks import Property
+from propgrade.authoring.remote import Raised, Remote
+from propgrade.errors import AuthorError
+from propgrade.sandbox.link import Halt, garbled
+from propgrade.wire.messages import Error, Mode
+from propgrade.wire.values import WireError, decode, encode
+
+Ask = Callable[[bytes], bytes]
+"""Gives the reply to a request."""
+
+
+class Missing(Exception):
+    """The program does not define a name that the check needs."""
+
+
+class Unsendable(Exception):
+    """A result was too large or too deep to leave the worker."""
+
+
+class Conversation:
+    def __init__(self, ask: Ask) -> None:
+        self.requests: list[bytes] = []
+        self.replies: list[bytes] = []
+        self._ask = ask
+
+    def call(self, target: Remote, name: str, args: Any, kwargs: dict[str, Any], mode: Mode) -> Any:
+        request = self.request(target, name, args, kwargs, mode)
+        self.replies.append(self._ask(request))
+        status, value, printed, seen = open_reply(self.replies[-1], self)
+        if status == "raised":
+            raise Raised(value)
+        if status != "returned":
+            raise Missing(name) if status == "missing" else Unsendable(str(value)[:200])
+        if mode != "watch":
+            return value
+        match seen:
+            case [bool(aliased), None]:
+                return Watched(value, False, aliased, tuple(args), kwargs, printed)
+            case [bool(aliased), [list(args_now), dict(kwargs_now)]]:
+                return Watched(value, True, aliased, tuple(args_now), kwargs_now, printed)
+        raise garbled()
+
+    def request(self, target: Remote, name: str, args: Any, kwargs: Any, mode: Mode) -> bytes:
+        owner = target if target._label else False
+        try:
+            request = encode([len(self.requests), owner, name, list(args), kwargs, mode], _label)
+        except WireError as error:
+            raise WireError(
+                f"an argument of `{name}` cannot cross to the worker: {error}"
+            ) from None
+        self.requests.append(request)
+        return request
+
+
+def _label(value: Any) -> str | None:
+    return value._label if isinstance(value, Remote) else None
+
+
+def open_reply(reply: bytes, line: Conversation) -> tuple[str, Any, str, Any]:
+    """A reply's status, its value or `Error`, what was printed, and what `watch` saw."""
+
+    def resolve(reference: str) -> Remote:
+        label, _, kind = reference.partition(":")
+        return Remote(line, label or "?", kind[:80])
+
+    try:
+        match decode(reply, resolve):
+            case ["raised", fields, str(printed), _]:
+                if (error := msgspec.convert(fields, Error)).kinds:
+                    return "raised", error, printed, None
+            case [str(status), value, str(printed), seen]:
+                return status, value, printed, seen
+    except (WireError, ValueError, TypeError, msgspec.MsgspecError):
+        pass
+    raise garbled()
+
+
+@dataclass
+class Trial:
+    inputs: bytes
+    student: Conversation
+    error: Exception | Halt | None = None
+    value: Any = field(default=None, repr=False)
+    rejected: bool = False
+    """Whether the check's own `assume` turned the inputs down."""
+
+
+def attempt(declared: Property, inputs: bytes, student: Conversation, model: Ask) -> Trial:
+    trial = Trial(inputs, student)
+    roles = {"model": Remote(Conversation(model))} if declared.uses_model else {}
+    try:
+        trial.value = declared.function(student=Remote(student), **roles, **decode(inputs))
+    except UnsatisfiedAssumption:
+        trial.rejected = True
+    except AuthorError as error:
+        raise AuthorError(f"{declared.location}: in `{declared.name}`, {error}") from None
+    except (Exception, Halt) as error:
+        trial.error = error
+    return trial

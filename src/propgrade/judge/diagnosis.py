@@ -1,0 +1,98 @@
+"""Naming a mistake by what a program does on the probes, however it is written."""
+
+from collections.abc import Generator, Sequence
+from contextlib import closing
+from typing import Any
+
+from propgrade.authoring.checks import Observer, Property
+from propgrade.authoring.comparison import close
+from propgrade.authoring.remote import Raised, Remote
+from propgrade.cases.format import Case, Probe
+from propgrade.course.exercise import Exercise
+from propgrade.judge.conversation import Ask, Conversation, attempt, open_reply
+from propgrade.judge.foresight import foresee
+from propgrade.judge.model import Model
+from propgrade.judge.suite import asking
+from propgrade.results.verdicts import Diagnosis
+from propgrade.sandbox.link import Halt
+from propgrade.sandbox.session import Session
+from propgrade.wire.values import WireError, decode, encode
+
+Sample = tuple[str, Case]
+"""A case, with the name of the check or observer that it belongs to."""
+
+
+class Observatory:
+    def __init__(self, exercise: Exercise, model: Model) -> None:
+        self._declared: dict[str, Property] = {
+            each.name: each for each in (*exercise.checks, *exercise.observers)
+        }
+        self._model = model
+
+    def diagnose(
+        self, session: Session, probes: Sequence[Probe], suspects: Sequence[Diagnosis]
+    ) -> Diagnosis | None:
+        """The one suspect that the submission matches on every probe."""
+        if not suspects or not probes:
+            return None
+        with closing(self.observations(session, [(p.source, p.case) for p in probes])) as seen:
+            for probe, observed in zip(probes, seen, strict=True):
+                shown = {s: probe.mistaken.get(s.mistake, probe.right) for s in suspects}
+                matching = {each for each in set(shown.values()) if alike(observed, each)}
+                if not (suspects := [s for s in suspects if shown[s] in matching]):
+                    return None
+        return suspects[0] if len(suspects) == 1 else None
+
+    def observations(
+        self, session: Session, samples: Sequence[Sample]
+    ) -> Generator[bytes, None, None]:
+        pending = list(reversed(samples))
+        while pending:
+            with session.fresh() as link:
+                while pending and not link.broken:
+                    yield self._observe(*pending.pop(), asking(link, session))
+
+    def _observe(self, name: str, case: Case, ask: Ask) -> bytes:
+        declared, model = self._declared[name], self._model.replaying(case.model)
+        try:
+            if not isinstance(declared, Observer):
+                plan = foresee(declared, case.inputs, model, case.foreseeable or 1)
+                return outputs([ask(request) for request in plan])
+            trial = attempt(declared, case.inputs, Conversation(ask), model)
+            if trial.error:
+                raise trial.error
+            return encode(["returned", trial.value], _any_object)
+        except Halt as halt:
+            return encode(["halted", halt.cause])
+        except Raised as raised:
+            return encode(["raised", raised.error.kinds[0]])
+        except Exception:
+            return encode(["unusable"])
+
+
+def outputs(replies: Sequence[bytes]) -> bytes:
+    """Replies without what differs by style: prints, messages, lines and objects."""
+    line, seen = Conversation(lambda request: b""), []
+    for reply in replies:
+        status, value, _, watched = open_reply(reply, line)
+        if status == "raised":
+            seen.append([status, value.kinds[0]])
+            break
+        effects = watched and [watched[0], watched[1] is not None]
+        seen.append([status, None if isinstance(value, Remote) else value, effects])
+    return encode(seen, _any_object)
+
+
+def alike(observed: bytes, expected: bytes) -> bool:
+    if observed == expected:
+        return True
+    try:
+        return decode(observed, str) == close(
+            decode(expected, str), 1e-6, relative=1e-6, nan_ok=True
+        )
+    except (WireError, RecursionError, ArithmeticError, TypeError, ValueError):
+        return False
+
+
+def _any_object(value: Any) -> str | None:
+    return "object" if isinstance(value, Remote) else None

@@ -1,0 +1,202 @@
+"""Turning a failed trial into what its student reads."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from propgrade.authoring.comparison import Mismatch, Unmet
+from propgrade.authoring.remote import Raised, Remote
+from propgrade.course.sources import digest
+from propgrade.judge.conversation import Missing, Trial, Unsendable, open_reply
+from propgrade.judge.notation import notation
+from propgrade.results.verdicts import Call, Cause, Failure, Place, Problem
+from propgrade.sandbox.link import Halt, out_of_memory
+from propgrade.sandbox.session import Session
+from propgrade.submission import Submission
+from propgrade.wire.messages import Frame
+from propgrade.wire.values import decode
+from propgrade.worker.parsing import source_lines
+
+MAX_CALLS_SHOWN = 8
+MAX_PRINTED_SHOWN = 1000
+_IN_WORDS = {
+    "==": "{}",
+    "!=": "anything but {}",
+    "<": "less than {}",
+    "<=": "at most {}",
+    ">": "more than {}",
+    ">=": "at least {}",
+    "in": "one of {}",
+    "not in": "none of {}",
+}
+_HINTS = {
+    "SystemExit": "It called exit(). Return a value instead.",
+    "RecursionError": "It kept calling itself. Is a base case missing?",
+}
+
+
+class Explainer:
+    def __init__(self, submission: Submission) -> None:
+        self._submission = submission
+        self._lines: dict[str, list[str]] = {}
+
+    def failure(self, trial: Trial, session: Session, behaviour: str = "") -> Failure:
+        error = trial.error
+        cause: Cause = "wrong"
+        message, got, expected = "", None, None
+        frames: Iterable[Frame] = ()
+        if isinstance(error, Halt):
+            cause, message, frames = error.cause, error.message, error.frames
+        elif isinstance(error, Raised):
+            cause, message = _raised(error, session)
+            frames = error.error.frames
+        elif isinstance(error, Missing):
+            cause, message = "missing", f"`{error}` is not defined."
+            if reasons := self._reasons(str(error), session):
+                message = f"`{error}` could not be loaded. {reasons[0].message}"
+                frames = [(s.file, s.line, "") for s in reasons[:1] if s.line]
+        elif isinstance(error, Unsendable):
+            message = f"Its result cannot be judged: {error}."
+        elif isinstance(error, AssertionError):
+            message = str(error)
+            if isinstance(error, Mismatch):
+                got = notation(error.got)
+                expected = _IN_WORDS[error.operator].format(notation(error.expected))
+            elif isinstance(error, Unmet):
+                expected, frames = error.expected, _last_frames(trial)
+        else:
+            message = f"What came back is not of the form that was asked for ({_told(error)})."
+        return Failure(
+            cause,
+            _printable(message[:1000]),
+            () if cause == "missing" else _calls(trial),
+            got,
+            expected,
+            tuple(self.place(*frame) for frame in list(frames)[-8:] if self._is_own(frame[0])),
+            trial.inputs,
+            behaviour,
+        )
+
+    def problems(self, session: Session) -> list[Problem]:
+        return [
+            Problem(
+                _printable(skipped.message),
+                self.place(skipped.file, skipped.line) if skipped.line else None,
+                skipped.names,
+                skipped.missing_package,
+            )
+            for skipped in session.skipped
+        ]
+
+    def place(self, file: str, line: int, function: str = "") -> Place:
+        if file not in self._lines:
+            self._lines[file] = source_lines(self._submission.files[file])
+        code = self._lines[file][line - 1] if 0 < line <= len(self._lines[file]) else ""
+        cells, cell = self._submission.cells.get(file, ()), None
+        if before := bisect_right(cells, line, key=lambda entry: entry[0]):
+            first_line, cell = cells[before - 1]
+            line -= first_line - 1
+        name = self._submission.shown_as.get(file, file)
+        return Place(
+            name, min(max(line, 0), 10**9), _printable(function[:80]), code.strip()[:200], cell
+        )
+
+    def _is_own(self, file: str) -> bool:
+        return file in self._submission.files
+
+    @staticmethod
+    def _reasons(name: str, session: Session) -> list[Any]:
+        """Statements that would have defined `name`, or a whole file that could not be read."""
+        return [s for s in session.skipped if name in s.names or not s.line]
+
+
+def behaviour_of(trial: Trial) -> str:
+    """The inputs and the outputs, less prints, wording and the last digits of floats."""
+    outputs = [type(trial.error).__name__]
+    for reply in trial.student.replies:
+        with suppress(Halt):
+            status, value, _, _ = open_reply(reply, trial.student)
+            outputs.append(value.kinds[0] if status == "raised" else _rounded(notation(value)))
+    return digest(trial.inputs, *(output.encode(errors="replace") for output in outputs))
+
+
+def _rounded(text: str) -> str:
+    number = r"-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e[-+]?\d+"
+    return re.sub(number, lambda match: f"{round(float(match[0]), 6) + 0.0:g}", text)
+
+
+def _raised(raised: Raised, session: Session) -> tuple[Cause, str]:
+    kind, text = raised.error.kinds[0], raised.error.message
+    if kind in ("Banned", "BannedImport"):
+        return "banned", f"{text}: this part is to be written from scratch."
+    if "MemoryError" in raised.error.kinds or kind.endswith("MemoryError"):
+        return "memory", out_of_memory(session.patience.memory_mb)
+    if kind == "NameError":
+        for skipped in session.skipped:
+            if any(f"'{name}'" in text for name in skipped.names):
+                return "raised", f"It needs a statement that failed to load. {skipped.message}"
+    return "raised", _HINTS.get(kind, "")
+
+
+def _told(error: BaseException | None) -> str:
+    return f"{type(error).__name__}: {error}".replace("Remote", "object")
+
+
+def _last_frames(trial: Trial) -> tuple[Frame, ...]:
+    if not trial.student.replies:
+        return ()
+    status, value, _, _ = open_reply(trial.student.replies[-1], trial.student)
+    return value.frames if status == "raised" else ()
+
+
+class _Variable(str):
+    """Stands for an object in the source of a call."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
+def _calls(trial: Trial) -> tuple[Call, ...]:
+    talk = trial.student
+    variables: dict[str, _Variable] = {}
+    calls, builds = [], []
+    for number, request in enumerate(talk.requests):
+        if len(talk.requests) - number > MAX_CALLS_SHOWN and number > 200:
+            continue
+        _, target, name, args, kwargs, mode = decode(
+            request, lambda label: variables.get(label, _Variable("..."))
+        )
+        listed = [notation(value, 20_000) for value in args]
+        listed += [f"{key}={notation(value, 20_000)}" for key, value in kwargs.items()]
+        source = f"{target}.{name}" if target else name
+        source += "" if mode == "read" else f"({', '.join(listed)})"
+        status, value, printed, seen = "", None, "", None
+        if number < len(talk.replies):
+            with suppress(Halt):
+                status, value, printed, seen = open_reply(talk.replies[number], talk)
+        returned = notation(value) if status == "returned" else None
+        if isinstance(value, Remote) and value._label not in variables and name[:1].isupper():
+            variable = _Variable(_snake_case(name) + (str(len(variables) + 1) if variables else ""))
+            variables[value._label] = variable
+            source, returned = f"{variable} = {source}", None
+        elif isinstance(value, Remote) and value._label not in variables:
+            variables[value._label] = _Variable(source)
+        if isinstance(seen, list) and seen[1:] and isinstance(seen[1], list) and seen[1]:
+            returned = f"{returned}, and left its arguments as {notation(seen[1][0])}"
+        raised = _printable(str(Raised(value))[:1100]) if status == "raised" else None
+        calls.append(Call(source, returned, raised, _printable(printed[:MAX_PRINTED_SHOWN])))
+        builds.append(bool(target) or (source != name and " = " in source.partition("(")[0]))
+    # Calls on objects cannot be left out: the later ones depend on them.
+    recent = len(calls) - MAX_CALLS_SHOWN
+    return tuple(call for number, call in enumerate(calls) if builds[number] or number >= recent)
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
+
+
+def _printable(text: str) -> str:
+    """A lone surrogate could not be stored."""
+    return text.encode(errors="backslashreplace").decode()

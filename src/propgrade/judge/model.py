@@ -1,0 +1,73 @@
+"""The model's side of a check: from the stored outputs where they apply, else run here."""
+
+from contextlib import chdir, nullcontext, redirect_stdout
+from functools import cached_property
+from zlib import crc32
+
+from propgrade.course.exercise import Exercise
+from propgrade.errors import AuthorError
+from propgrade.judge.conversation import Ask
+from propgrade.worker.calls import Printed, Server
+
+Transcript = tuple[tuple[int, bytes], ...]
+
+
+class Model:
+    def __init__(self, exercise: Exercise) -> None:
+        self._exercise = exercise
+        self._printed = Printed()
+        self._servers: dict[str, Server] = {}
+        self.unforeseen_calls = 0
+
+    @cached_property
+    def _namespace(self) -> dict[str, object]:
+        if not self._exercise.has_answers:
+            raise AuthorError(
+                "the model is asked something that is not stored. A public check may call it "
+                "only with arguments that do not depend on the student's results."
+            )
+        with self._surroundings(), redirect_stdout(self._printed):
+            return vars(self._exercise.module("solution"))
+
+    def _surroundings(self) -> "chdir[str] | nullcontext[None]":
+        return chdir(str(self._exercise.public)) if self._exercise.data_files else nullcontext()
+
+    def live(self, role: str = "model") -> Ask:
+        """Each role has its own objects, for when the model also plays the student."""
+
+        def ask(request: bytes) -> bytes:
+            if role not in self._servers:
+                files = {str(self._namespace["__file__"])}
+                self._servers[role] = Server([self._namespace], files, self._printed)
+            with self._surroundings(), redirect_stdout(self._printed):
+                return self._servers[role].answer(request)
+
+        return ask
+
+    def recording(self, transcript: list[tuple[int, bytes]]) -> Ask:
+        live = self.live()
+
+        def ask(request: bytes) -> bytes:
+            transcript.append((crc32(request), live(request)))
+            return transcript[-1][1]
+
+        return ask
+
+    def replaying(self, transcript: Transcript) -> Ask:
+        replayed: list[bytes] = []
+        strayed = False
+
+        def ask(request: bytes) -> bytes:
+            nonlocal strayed
+            if not strayed:
+                at = len(replayed)
+                if at < len(transcript) and transcript[at][0] == crc32(request):
+                    replayed.append(request)
+                    return transcript[at][1]
+                strayed = True
+                for earlier in replayed:  # They may have built objects that this request needs.
+                    self.live()(earlier)
+            self.unforeseen_calls += 1
+            return self.live()(request)
+
+        return ask

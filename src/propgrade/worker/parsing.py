@@ -1,0 +1,74 @@
+"""Parsing a file so that a syntax error costs only the definition that holds it."""
+
+import ast
+import io
+import re
+import tokenize
+from dataclasses import dataclass
+
+MAX_ERRORS = 50
+_STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
+# After a broken definition, prose at the margin may still be inside its docstring.
+_SURE_STATEMENT = re.compile(
+    r"(?:async\s+def|def|class|import)\s|from\s+\S+\s+import\b|@\w|if\s+__name__|\w+\s*=[^=]"
+)
+_OPENS_BLOCK = re.compile(r"@|(?:async|def|class|if|for|while|try|with|match)\b")
+_DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
+
+
+@dataclass(frozen=True)
+class Broken:
+    line: int
+    message: str
+    names: tuple[str, ...] = ()
+
+
+def parse(data: bytes) -> tuple[list[ast.stmt], list[Broken]]:
+    """The top-level statements that parse, and what was left out."""
+    if b"\0" in data:
+        return [], [Broken(0, "This is not a text file of Python source, saved as UTF-8.")]
+    lines = source_lines(data)
+    broken: list[Broken] = []
+    while len(broken) < MAX_ERRORS:
+        try:
+            return ast.parse("".join(lines)).body, broken
+        except SyntaxError as error:
+            at = min(max(error.lineno or 1, 1), len(lines))
+            start, end = _block_around(lines, at - 1)
+            names = [match[1] for line in lines[start:end] if (match := _DEFINITION.match(line))]
+            broken.append(Broken(at, f"{type(error).__name__}: {error.msg}", tuple(names)))
+            lines[start:end] = ["\n"] * (end - start)
+        except (RecursionError, MemoryError):
+            return [], [Broken(0, "This file nests too deeply for Python to read it.")]
+    return [], broken[:5]
+
+
+def source_lines(data: bytes) -> list[str]:
+    """Lines as Python counts them. A stray byte, usually in a comment, spoils only itself."""
+    try:
+        encoding, _ = tokenize.detect_encoding(io.BytesIO(data).readline)
+        return io.TextIOWrapper(io.BytesIO(data), encoding, errors="replace").readlines()
+    except (SyntaxError, LookupError, ValueError):
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").readlines()
+
+
+def _block_around(lines: list[str], at: int) -> tuple[int, int]:
+    # A line at the margin starts a statement only if all that comes before it is complete.
+    starts = (number for number in range(at, 0, -1) if _STATEMENT.match(lines[number]))
+    start = next((number for number in starts if _parses(lines[:number])), 0)
+    # A stray indented line is no reason to lose the import or assignment above it.
+    if start < at and not _OPENS_BLOCK.match(lines[start]) and _parses(lines[:at]):
+        start = at
+    head = next((n for n in range(start, at + 1) if not lines[n].startswith("@")), start)
+    pattern = _SURE_STATEMENT if _DEFINITION.match(lines[head]) else _STATEMENT
+    # An unfinished block is reported at the next statement, which is innocent.
+    first = at if at > head and _DEFINITION.match(lines[at]) else at + 1
+    return start, next((n for n in range(first, len(lines)) if pattern.match(lines[n])), len(lines))
+
+
+def _parses(lines: list[str]) -> bool:
+    try:
+        ast.parse("".join(lines))
+    except SyntaxError:
+        return False
+    return True

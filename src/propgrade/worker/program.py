@@ -1,0 +1,94 @@
+"""A submission inside its worker: loaded once, then served."""
+
+import faulthandler
+import io
+import os
+import random
+import sys
+import warnings
+from pathlib import Path
+from types import ModuleType
+from typing import BinaryIO
+
+import msgspec
+
+from propgrade.wire.messages import HEADER, Load, Loaded, Progress, Setup, framed
+from propgrade.worker.bans import Bans
+from propgrade.worker.calls import Printed, Server
+from propgrade.worker.loading import Loader
+from propgrade.worker.seeding import replace_entropy, reseed
+
+# Imported once here, not once a check. NumPy imports its own submodules on first use.
+_COMMON = ("numpy.linalg", "numpy.ma", "numpy.random", "numpy.typing", "copy", "statistics")
+
+
+class _NoInput(io.StringIO):
+    def readline(self, size: int = -1, /) -> str:  # type: ignore[override]
+        raise EOFError("input() has nobody to answer it during grading")
+
+    def close(self) -> None:
+        """Stay open after `exit()`, which closes standard input."""
+
+
+class Environment:
+    """The interpreter as every submission finds it."""
+
+    def __init__(self, setup: Setup) -> None:
+        for module in _COMMON:
+            __import__(module)
+        faulthandler.enable(2, all_threads=False)
+        warnings.simplefilter("ignore")
+        replace_entropy()
+        self.room = Path(setup.room)
+        self.printed = Printed()
+        sys.modules["provided"] = provided = ModuleType("provided")
+        os.chdir(self.room)
+        self.bans = Bans(setup.bans)
+        exec(compile(setup.provided, "<provided>", "exec"), vars(provided))
+        self.names = {name: value for name, value in vars(provided).items() if name[0] != "_"}
+        self.names |= self.bans.student_builtins
+        sys.argv = [""]
+
+
+class Program:
+    def __init__(self, environment: Environment, job: Load, channel: int | None) -> None:
+        """Run the top level, telling the judge on `channel` how it goes."""
+
+        def report(progress: Progress) -> None:
+            if channel is not None:
+                send(channel, msgspec.msgpack.encode(progress))
+
+        self._environment = environment
+        environment.bans.enforced = False
+        self._take_streams()
+        reseed()
+        self.loader = Loader(job, environment.room, environment.names, report)
+        self._server = Server(self.loader.load(), frozenset(job.sources), environment.printed)
+        self._random_state = random.getstate()
+        self.loader.report = lambda progress: None
+        report(Loaded())
+
+    def serve(self, requests: BinaryIO, replies: int) -> None:
+        """Answer batches of requests, until an empty frame or the end."""
+        self._take_streams()
+        random.setstate(self._random_state)  # A fork reseeds `random` from the system.
+        self._environment.bans.enforced = True
+        answer = self._server.answer
+        while batch := receive(requests):
+            for request in msgspec.msgpack.decode(batch):
+                # One write a reply, so that the judge knows which call never came back.
+                send(replies, answer(request))
+
+    def _take_streams(self) -> None:
+        sys.stdout = sys.stderr = self._environment.printed
+        sys.stdin = _NoInput()
+
+
+def send(channel: int, payload: bytes) -> None:
+    frame = framed(payload)
+    while (sent := os.write(channel, frame)) < len(frame):
+        frame = frame[sent:]
+
+
+def receive(stream: BinaryIO) -> bytes:
+    return stream.read(int.from_bytes(stream.read(HEADER), "big"))

@@ -1,0 +1,28 @@
+"""Making a submission's randomness the same on every run."""
+
+import os
+import random
+from typing import Any
+
+import numpy as np
+
+# What would come from the operating system comes from here: different each time that it is
+# asked, as a check for an ignored seed needs, yet the same sequence in every run.
+_entropy = random.Random(0)
+
+
+def replace_entropy() -> None:
+    seed = random.Random.seed
+
+    def seeded(self: random.Random, a: Any = None, version: int = 2) -> None:
+        seed(self, _entropy.getrandbits(64) if a is None else a, version)
+
+    random.Random.seed = seeded  # type: ignore[method-assign]
+    random.seed = random._inst.seed  # type: ignore[attr-defined]
+    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined, assignment]
+
+
+def reseed() -> None:
+    _entropy.seed(0)
+    random.seed(1)
+    np.random.seed(2)

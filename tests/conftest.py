@@ -1,0 +1,26 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "suite",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=50,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("suite")
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI installs every program, so there a skip for a missing one is a failure."""
+    report = yield
+    is_strict = os.environ.get("PROPGRADE_NO_SKIPS") and report.skipped
+    if is_strict and "Skipped: needs " in str(report.longrepr):
+        report.outcome = "failed"
+    return report
