@@ -150,15 +150,6 @@ def zero_for_an_empty_column(table, discrete=()):
     return mean_impute(np.where(np.isnan(table).all(axis=0), 0.0, table), discrete)
 
 
-@mistake(
-    "mean_impute",
-    "This hands back a column that has no observed cell still full of NaN. Raise ValueError.",
-)
-def leaves_an_empty_column(table, discrete=()):
-    empty = np.isnan(table).all(axis=0)
-    return np.where(empty, np.nan, mean_impute(np.where(empty, 0.0, table), discrete))
-
-
 # random_impute
 
 

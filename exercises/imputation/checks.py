@@ -120,7 +120,6 @@ def mean_refuses_an_empty_column(student, case, discrete):
     examples=[
         {"case": (np.array([[1, 1], [4, 2], [nan, 6], [7, nan], [1, 2], [4, 0]]), [0])},
         {"case": (np.array([[2, -1], [nan, -4], [nan, nan]]), [0])},
-        {"case": (np.array([[1, nan], [2, nan]]), [])},
     ],
 )
 def mean_fills(student, case):
@@ -131,6 +130,15 @@ def mean_fills(student, case):
         allowed = modes(table[:, column])
         columns[column] = ["a mode" if cell in allowed else cell for cell in columns[column]]
     return columns, call.changed
+
+
+@observe(part="mean_impute", examples=[{"table": np.array([[1, nan], [2, nan]])}])
+def invents_zeros(student, table):
+    # Only zeros count, so that a missing error does not keep another mistake from being named.
+    try:
+        return student.mean_impute(table) == close(np.nan_to_num(table))
+    except Exception:
+        return False
 
 
 # random_impute

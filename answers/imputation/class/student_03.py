@@ -29,7 +29,7 @@ def regression_impute(table, column, discrete=False):
         return new
     features = new[:, [k for k in range(new.shape[1]) if k != column]]
     X, y = features[~test], new[~test, column]
-    if len(y) < 2 or np.all(X == X[:1]):
+    if len(y) < 2 or np.all(X[:1] == X):
         raise ValueError("cannot fit")
     if discrete:
         labels = np.unique(y)
