@@ -1,0 +1,1 @@
+"""Making the repository that a student works in."""
