@@ -66,3 +66,12 @@ def test_matches_leave_out_the_starter_and_empty_fingerprints():
         Match([0, 1], exact=False, model=False),
         Match([2, 3], exact=True, model=False),
     ]
+
+
+def test_absent_code_is_no_unknown_mistake_and_comes_last():
+    absent = {"bits": Failure("missing", "`entropy` is not defined.")}
+    groups = overview(absent, absent, {"bits": wrong()}).groups
+    assert [(group.students, group.unexplained) for group in groups] == [
+        ([2], True),
+        ([0, 1], False),
+    ]

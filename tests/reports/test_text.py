@@ -180,3 +180,19 @@ def test_the_summary_of_a_large_class_fits_a_screen():
 
 def test_an_empty_class_has_a_summary():
     assert printed(class_summary(results())) == "Trees: 0 submissions\n"
+
+
+def test_text_shows_a_parts_shortest_example_and_the_page_shows_all():
+    result = student(checks={"bits": wrong(source="long_call()"), "secret": wrong(source="f()")})
+    text = told(result)
+    assert "f()" in text
+    assert "long_call()" not in text
+    assert LAW.law in text
+    assert "long_call()" in told(result, feedback_html)
+
+
+def test_an_exception_is_the_first_thing_to_fix_with_its_line():
+    calls = (Call("f()", raised="KeyError: 1"),)
+    failure = Failure("raised", calls=calls, traceback=(Place("t.py", 4),))
+    text = told(student(checks={"bits": failure}), summary_text)
+    assert text.endswith("entropy: It raised KeyError: 1 (t.py, line 4)")

@@ -47,20 +47,37 @@ class Example:
 
 def example(failure: Failure) -> Example:
     calls = failure.calls
-    raised = calls[-1].raised if calls else None
+    returned, raised = (calls[-1].returned, calls[-1].raised) if calls else (None, None)
     values = []
-    if failure.got is not None and not (calls and failure.got in (calls[-1].returned, raised)):
+    if failure.got is not None and returned not in (failure.got, f"np.array({failure.got})"):
         values.append(("Got" if calls else "Your answer", plain(failure.got)))
     if failure.expected is not None:
         values.append(("Expected", plain(failure.expected)))
     message = failure.message if failure.message != raised else ""
     return Example(
-        message=plain(message or _CAUSES[failure.cause]),
+        message=plain(message or ("" if raised else _CAUSES[failure.cause])),
         steps=_steps(failure),
         values=tuple(values),
         printed=_printed("".join(call.printed for call in calls)),
         frames=_frames(failure.traceback),
     )
+
+
+def length(failure: Failure) -> int:
+    """Of several failures, the shortest to type is shown first."""
+    return sum(len(call.source) for call in failure.calls)
+
+
+def accident(failure: Failure) -> str:
+    """In a line, what stopped the code. Empty when it ran and was wrong."""
+    if failure.cause == "wrong":
+        return ""
+    raised = failure.calls[-1].raised if failure.calls else None
+    if failure.cause == "raised" and raised and raised not in failure.message:
+        what = f"{failure.message} It raised {raised}"
+    else:
+        what = failure.message or _CAUSES[failure.cause]
+    return one_line(f"{what} ({failure.traceback[-1]})" if failure.traceback else what)
 
 
 def frame(place: Place, times: int = 1) -> Frame:
@@ -71,7 +88,8 @@ def frame(place: Place, times: int = 1) -> Frame:
 def _steps(failure: Failure) -> tuple[Step, ...]:
     steps = []
     for call in failure.calls:
-        outcome = "" if call.returned is None else f"returned {call.returned}"
+        sets_up = call.returned == "None" and call is not failure.calls[-1]
+        outcome = "" if call.returned is None or sets_up else f"returned {call.returned}"
         if call.raised is not None:
             outcome = f"raised {call.raised}"
         comment = "\n".join(f"# {line}" for line in plain(outcome).splitlines())

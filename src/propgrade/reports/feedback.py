@@ -6,12 +6,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from propgrade.reports.examples import Example, Frame, example, frame
+from propgrade.reports.examples import Example, Frame, accident, example, frame, length
 from propgrade.reports.wording import counted, one_line, out_of, plain
 from propgrade.results.records import Results, StudentResult
-from propgrade.results.verdicts import Assessment, CheckInfo, Outcome, Problem
+from propgrade.results.verdicts import Assessment, CheckInfo, Failure, Outcome, Problem
 
 Status = Outcome | Literal["credited"]
+UNLOADED = "These cost nothing, unless graded code needs them."
 UNDECIDED = "A check broke, through no fault of yours. Its points are undecided, not lost."
 
 
@@ -20,8 +21,12 @@ class CheckView:
     law: str
     points: Decimal
     status: Status
-    example: Example | None
-    """None for a failure that only repeats the accident shown for an earlier check."""
+    failure: Failure | None
+    """Only of a failed check. A fault's is for the instructor: it may quote the model."""
+
+    @property
+    def example(self) -> Example | None:
+        return example(self.failure) if self.failure else None
 
 
 @dataclass(frozen=True)
@@ -32,6 +37,7 @@ class PartView:
     maximum: Decimal
     status: Status
     checks: tuple[CheckView, ...]
+    """Among those that failed, the one with the shortest example is first."""
     mistakes: tuple[str, ...]
     waiting: str
     """Which prerequisites stopped checks from running, as a sentence."""
@@ -120,24 +126,17 @@ def statuses(found: Assessment) -> dict[str, Status]:
 def _parts(shown: Results, result: StudentResult) -> tuple[PartView, ...]:
     found = result.assessment
     status = statuses(found)
-    failures = {verdict.check: verdict.failure for verdict in found.verdicts}
+    failures = {v.check: v.failure for v in found.verdicts if status[v.check] == "failed"}
     infos = {check.name: check for check in shown.checks}
     scores = shown.part_scores(result)
     parts = []
     for part, maximum in shown.part_maxima.items():
         checks = [check for check in shown.checks if check.part == part and check.name in status]
-        views, accidents = [], set()
-        for check in checks:
-            failure, shows = failures[check.name], None
-            # A fault's message is for the instructor: it may quote a check or the model.
-            if failure and status[check.name] == "failed":
-                accident = (failure.cause, failure.message, failure.traceback)
-                if failure.cause == "wrong" or not failure.calls or accident not in accidents:
-                    shows = example(failure)
-                accidents.add(accident)
-            views.append(
-                CheckView(one_line(check.law, 4000), check.points, status[check.name], shows)
-            )
+        views = [
+            CheckView(one_line(c.law, 4000), c.points, status[c.name], failures.get(c.name))
+            for c in checks
+        ]
+        views.sort(key=lambda view: length(view.failure) if view.failure else 0)
         if views:
             overall = _overall({view.status for view in views})
             parts.append(
@@ -205,11 +204,9 @@ def _first(parts: tuple[PartView, ...], found: Assessment) -> str:
                     return one_line(f"{part.name} could not be loaded. {where}{problem.message}")
             if part.mistakes:
                 return f"{part.name}: {part.mistakes[0]}"
-            shown = failed[0].example
-            if shown and shown.message and (shown.frames or not (shown.steps or shown.values)):
-                return f"{part.name}: {one_line(shown.message)}"
-            if shown and not shown.steps:
-                return f"{part.name}: {failed[0].law}"
+            failure = failed[0].failure
+            if failure and (accident(failure) or not failure.calls):
+                return f"{part.name}: {accident(failure) or failed[0].law}"
             return f"{part.name}: this does not hold yet. {failed[0].law}"
     return next(
         (f"{part.name} is not done yet." for part in parts if part.having("not_started")), ""

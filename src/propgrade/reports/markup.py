@@ -7,7 +7,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from propgrade.reports.feedback import UNDECIDED, Status
+from propgrade.reports.feedback import UNDECIDED, UNLOADED, Status
 from propgrade.reports.wording import counted, one_line, out_of, plain
 from propgrade.results.records import rounded
 
@@ -50,7 +50,12 @@ def _environment() -> Environment:
         optimized=False,  # a regrade spends longer compiling the templates than running them
     )
     environment.globals.update(
-        asset=asset, check_line=_check_line, counted=counted, out_of=out_of, UNDECIDED=UNDECIDED
+        asset=asset,
+        check_line=_check_line,
+        counted=counted,
+        out_of=out_of,
+        UNDECIDED=UNDECIDED,
+        UNLOADED=UNLOADED,
     )
     environment.filters.update(one_line=one_line, plain=plain, prose=_prose, rounded=rounded)
     return environment

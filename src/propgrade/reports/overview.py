@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from statistics import mean, median
 
-from propgrade.reports.examples import Example, example
+from propgrade.reports.examples import Example, accident, example, length
 from propgrade.reports.wording import one_line
 from propgrade.results.records import Fingerprint, Results
 from propgrade.results.verdicts import CheckInfo, Diagnosis, Failure
@@ -38,15 +38,28 @@ class PartSummary:
 class Group:
     """Students who fail the same checks of a part, on the same cases, with the same outputs."""
 
-    check: CheckInfo
-    """The first of those checks."""
     mistakes: tuple[Diagnosis, ...]
+    check: CheckInfo
+    failure: Failure
+    """The shortest among them, and `check` is the one that it breaks."""
     students: list[int] = field(default_factory=list)
-    failures: list[Failure] = field(default_factory=list)
 
     @property
     def example(self) -> Example:
-        return example(min(self.failures, key=lambda f: sum(len(c.source) for c in f.calls)))
+        return example(self.failure)
+
+    @property
+    def accident(self) -> str:
+        return accident(self.failure)
+
+    @property
+    def missing(self) -> bool:
+        """Code that is absent says less about a class than code that is wrong."""
+        return self.failure.cause == "missing"
+
+    @property
+    def unexplained(self) -> bool:
+        return not self.mistakes and self.failure.cause in ("wrong", "raised")
 
 
 @dataclass(frozen=True)
@@ -77,7 +90,7 @@ class Overview:
                 mistakes[known].append(row)
         self.mistakes = sorted(mistakes.items(), key=lambda item: -len(item[1]))
         self.groups = sorted(
-            self._groups.values(), key=lambda g: (-len(g.students), len(g.mistakes))
+            self._groups.values(), key=lambda g: (g.missing, -len(g.students), not g.unexplained)
         )
 
     def bands(self) -> list[list[int]]:
@@ -136,10 +149,11 @@ class Overview:
         for name, failed in failures.items():
             mistakes = tuple(known for known in found.diagnoses if known.part == name)
             pattern = (mistakes, *((check.name, _behaviour(failure)) for check, failure in failed))
-            if pattern not in self._groups:
-                self._groups[pattern] = Group(failed[0][0], mistakes)
-            self._groups[pattern].students.append(row)
-            self._groups[pattern].failures.append(failed[0][1])
+            check, failure = min(failed, key=lambda pair: length(pair[1]))
+            group = self._groups.setdefault(pattern, Group(mistakes, check, failure))
+            group.students.append(row)
+            if length(failure) < length(group.failure):
+                group.check, group.failure = check, failure
 
 
 def _behaviour(failure: Failure) -> Hashable:

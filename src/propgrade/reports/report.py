@@ -24,6 +24,7 @@ def report_html(results: Results, pages: Sequence[str], statement: str) -> str:
             "link": link,
             "points": [shown(points) for points in (score, *parts.values())],
             "tags": _tags(result),
+            "notes": one_line(" ".join(result.notes)),
         }
         for result, score, parts, link in zip(
             results.students, view.scores, view.part_scores, links, strict=True

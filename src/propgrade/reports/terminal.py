@@ -53,9 +53,13 @@ def _blocks(view: Overview) -> Iterator[RenderableType]:
     yield from _listing(
         "Shared wrong behaviour that matches no known mistake",
         [
-            (f"{len(group.students):,}", group.check.part, f"Fails: {group.check.law}")
+            (
+                f"{len(group.students):,}",
+                group.check.part,
+                group.accident or f"Fails: {group.check.law}",
+            )
             for group in view.groups
-            if len(group.students) > 1 and not group.mistakes
+            if len(group.students) > 1 and not (group.mistakes or group.missing)
         ],
     )
     yield from _listing(

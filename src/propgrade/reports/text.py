@@ -8,7 +8,15 @@ from textwrap import indent
 from typing import TYPE_CHECKING
 
 from propgrade.reports.examples import Example, Frame, example
-from propgrade.reports.feedback import UNDECIDED, Feedback, PartView, Status, feedback
+from propgrade.reports.feedback import (
+    UNDECIDED,
+    UNLOADED,
+    CheckView,
+    Feedback,
+    PartView,
+    Status,
+    feedback,
+)
 from propgrade.reports.wording import counted, one_line, out_of
 from propgrade.results.records import Results, StudentResult
 from propgrade.results.verdicts import CheckInfo, Failure
@@ -24,7 +32,7 @@ _ASIDES: dict[Status, str] = {
 
 
 def feedback_text(results: Results, result: StudentResult, final: bool = True) -> str:
-    """All that the student is told. Unless `final`, nothing comes from a hidden check."""
+    """The scores, with an example for each failed part. Unless `final`, nothing hidden shows."""
     view = feedback(results, result, final)
     problems = (
         "\n".join([*_frames([problem.frame] if problem.frame else []), problem.message])
@@ -33,7 +41,7 @@ def feedback_text(results: Results, result: StudentResult, final: bool = True) -
     return _paragraphs(
         ": ".join(filter(None, [view.title, view.name])),
         _summary(view),
-        _section("Lines that could not be loaded", problems),
+        _section(f"Lines that could not be loaded. {UNLOADED}", problems),
         *(_part(part) for part in view.parts if part.status != "not_started"),
         _section("About your submission", view.notes),
     )
@@ -60,14 +68,15 @@ def class_summary(results: Results) -> "RenderableType":
 
 
 def _summary(view: Feedback) -> str:
-    rows = [
-        (part.name, out_of(part.score, part.maximum), _ASIDES.get(part.status, ""))
-        for part in view.parts
-        if part.status != "not_started"
-    ]
-    names, scores = (max((len(row[i]) for row in rows), default=0) for i in (0, 1))
+    begun = [part for part in view.parts if part.status != "not_started"]
+    scores = [out_of(part.score, part.maximum) for part in begun]
+    names = max((len(part.name) for part in begun), default=0)
+    slash = max((score.find("/") for score in scores), default=0)
+    scores = [" " * (slash - score.find("/")) * ("/" in score) + score for score in scores]
+    width = max(map(len, scores), default=0)
     table = [
-        f"  {name:<{names}}  {score:>{scores}}  {aside}".rstrip() for name, score, aside in rows
+        f"  {part.name:<{names}}  {score:<{width}}  {_ASIDES.get(part.status, '')}".rstrip()
+        for part, score in zip(begun, scores, strict=True)
     ]
     if view.not_started:
         table.append(f"  {', '.join(view.not_started)}: not started")
@@ -81,19 +90,22 @@ def _summary(view: Feedback) -> str:
 
 def _part(part: PartView) -> str:
     blocks = [f"Known mistake: {message}" for message in part.mistakes]
-    for check in part.checks:
-        worth = f" ({counted(check.points, 'point')})" if check.points else ""
-        if check.status == "failed":
-            lines = (
-                _example(check.example) if check.example else ["The same thing stops this check."]
-            )
-            blocks.append("\n".join([f"Failed{worth}: {check.law}", *_indented(lines)]))
-        elif check.status == "fault":
-            blocks.append(f"Undecided{worth}: {check.law}")
-        elif check.status == "not_started":
-            blocks.append(f"Not started{worth}: {check.law}")
-    body = _paragraphs(*blocks, part.waiting)
+    others = []
+    for index, check in enumerate(part.having("failed")):
+        # One example with calls is enough to work on. The student's page has them all.
+        if (shown := check.example) and not (index and shown.steps):
+            blocks.append("\n".join([_line("Failed", check), *_indented(_example(shown))]))
+        else:
+            others.append(_line("Failed", check))
+    others += [_line("Undecided", check) for check in part.having("fault")]
+    others += [_line("Not started", check) for check in part.having("not_started")]
+    body = _paragraphs(*blocks, "\n".join(filter(None, [*others, part.waiting])))
     return body and f"{part.name} ({out_of(part.score, part.maximum)})\n{indent(body, '  ')}"
+
+
+def _line(label: str, check: CheckView) -> str:
+    worth = f" ({counted(check.points, 'point')})" if check.points else ""
+    return f"{label}{worth}: {check.law}"
 
 
 def _example(shown: Example) -> Iterator[str]:

@@ -9,7 +9,7 @@ const headers = [...document.querySelectorAll("#students th")];
 const students = JSON.parse(find("#rows").textContent).map((student, row) => ({
   ...student,
   row,
-  words: fold([student.name, student.detail, ...student.tags].join(" ") + (student.points[0] ? "" : " undecided")),
+  words: fold([student.name, student.detail, student.notes, ...student.tags].join(" ") + (student.points[0] ? "" : " undecided")),
   keys: [student.name, ...student.points.map((points) => (points ? +points : -1)), student.tags.join()],
 }));
 let chosen = null;
@@ -27,13 +27,13 @@ function pointsCell(points, index) {
   return element("td", { className: kind }, element("span", {}, points || (index ? "?" : "undecided")));
 }
 
-function tableRow({ name, detail, link, points, tags }) {
+function tableRow({ name, detail, link, points, tags, notes }) {
   const who = element("a", { href: link }, element("bdi", {}, name));
   return element(
     "tr", {},
     element("td", {}, who, element("small", {}, element("bdi", {}, detail))),
     ...points.map(pointsCell),
-    element("td", {}, ...tags.map((tag) => element("bdi", { className: "tag" }, tag))),
+    element("td", {}, ...tags.map((tag) => element("bdi", { className: "tag" }, tag)), element("small", {}, notes)),
   );
 }
 
