@@ -2,7 +2,7 @@
 
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 
@@ -14,7 +14,7 @@ from propgrade.cases.format import Case
 from propgrade.course.modules import line_within
 from propgrade.errors import ConfinementError
 from propgrade.judge.bench import Bench
-from propgrade.judge.conversation import Conversation, Missing, Trial, Unsendable, attempt
+from propgrade.judge.conversation import Ask, Conversation, Missing, Trial, Unsendable, attempt
 from propgrade.judge.explanation import Explainer, behaviour_of
 from propgrade.judge.notation import size_of
 from propgrade.judge.search import smallest_failure
@@ -52,6 +52,9 @@ _FROM_BAD_VALUES = (
 
 
 class Examination:
+    witness: Callable[[Trial], None] | None = None
+    """Shown each stored case once it has been tried, whether it held or not."""
+
     def __init__(self, bench: Bench, submission: Submission, shrink: bool) -> None:
         self._bench, self._submission, self._shrink = bench, submission, shrink
         self._explainer = Explainer(submission)
@@ -99,7 +102,7 @@ class Examination:
         return tuple(dict.fromkeys(found))
 
     def search(self, check: Check, cases: int, seed: int, budget: int = 500) -> Verdict:
-        """The verdict on fresh inputs from live Hypothesis. Without answers, not for `model` checks."""
+        """The verdict on fresh inputs from live Hypothesis. A `model` check needs the answers."""
         with _quietly():
             trial = self._hunt(check, seed, cases, budget) if check.strategies else None
             return self._judged(check, trial) if trial else Verdict(check.name, "passed")
@@ -110,7 +113,7 @@ class Examination:
             self._sessions[bans] = Session(self._bench.host(bans), self._submission)
         return self._sessions[bans]
 
-    def _run(self, check: Check) -> Verdict:
+    def _run(self, check: Check, retries: int = 1) -> Verdict:
         try:
             with _quietly():
                 found = self._first_failure(check)
@@ -121,7 +124,7 @@ class Examination:
                 verdict = self._judged(check, found[1])
                 if verdict.outcome == "failed" and check.part not in self._refined:
                     self._refined.add(check.part)
-                    return self._refine(check, verdict, *found)
+                    return self._refine(check, verdict, found[0])
                 return verdict
         except Halt as halt:  # It cannot be loaded at all.
             return Verdict(check.name, "failed", Failure(halt.cause, halt.message))
@@ -129,11 +132,19 @@ class Examination:
             raise
         except Exception as error:
             self._bench.close()
-            self._sessions.clear()
-            return self._fault(check, error)
+            self._sessions.clear()  # New workers may not share the trouble.
+            return self._run(check, retries - 1) if retries else self._fault(check, error)
 
     def _first_failure(self, check: Check) -> Found | None:
-        return self._bench.suite(check).first_failure(self.session(check.part))
+        suite, session = self._bench.suite(check), self.session(check.part)
+        if not (witness := self.witness):
+            return suite.first_failure(session)
+
+        def witnessed(case: Case, ask: Ask) -> Trial:
+            witness(trial := suite.by_the_model(case, ask))
+            return trial
+
+        return suite.first_failure(session, witnessed, name=witnessed)
 
     def _judged(self, check: Check, trial: Trial) -> Verdict:
         error = trial.error
@@ -160,7 +171,7 @@ class Examination:
         message = f"{where}: {type(error).__name__}: {error}".encode(errors="replace").decode()
         return Verdict(check.name, "fault", Failure("fault", message))
 
-    def _refine(self, check: Check, verdict: Verdict, case: Case, trial: Trial) -> Verdict:
+    def _refine(self, check: Check, verdict: Verdict, case: Case) -> Verdict:
         """The same failure with a better example. Nothing here can change the outcome."""
         failure = verdict.failure
         assert failure
@@ -174,7 +185,7 @@ class Examination:
                 if smaller and size_of(decode(smaller.inputs)) < case.size:
                     better = self._judged(check, smaller)
                     if better.failure and better.failure.cause == failure.cause:
-                        trial, case = smaller, Case(smaller.inputs, 0, 0, ())
+                        case = Case(smaller.inputs, 0, 0, ())
                         failure = replace(better.failure, behaviour=failure.behaviour)
             if case is not self._bench.suite(check).cases[0] and self._passes_alone(check, case):
                 note = (
