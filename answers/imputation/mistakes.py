@@ -22,7 +22,6 @@ from .solution import (
 )
 
 IN_PLACE = "This fills the caller's table in place. Begin with `table.copy()`, and fill the copy."
-NO_INTERCEPT = "This fits a line through the origin. Add a column of ones for the intercept."
 
 
 def fill_columns(table, fill):
@@ -44,23 +43,6 @@ def fill_discrete(table, discrete, choose):
             else means[np.isnan(table[:, column]), column]
         ),
     )
-
-
-def through_origin(predictors, targets):
-    return 0.0, np.linalg.lstsq(predictors, targets, rcond=None)[0]
-
-
-def refill_with(solve, filled, column, gaps, rows):
-    """`refill_column`, with another solver or other rows to fit on."""
-    intercept, slopes = solve(*training_set(filled, column, rows))
-    filled[gaps, column] = intercept + other_columns(filled[gaps], column) @ slopes
-    return {
-        "column": column,
-        "rows": np.flatnonzero(rows).tolist(),
-        "intercept": intercept,
-        "slopes": slopes.tolist(),
-        "changed": np.flatnonzero(gaps).tolist(),
-    }
 
 
 def round_record(before, filled, fits):
@@ -205,9 +187,13 @@ def regression_changes_its_argument(table, column, discrete=False):
     return table
 
 
-@mistake("regression_impute", NO_INTERCEPT, replaces="least_squares")
+@mistake(
+    "regression_impute",
+    "This fits a line through the origin. Add a column of ones for the intercept.",
+    replaces="least_squares",
+)
 def no_intercept(predictors, targets):
-    return through_origin(predictors, targets)
+    return 0.0, np.linalg.lstsq(predictors, targets, rcond=None)[0]
 
 
 @mistake(
@@ -235,21 +221,13 @@ def iterative_changes_its_argument(table, start):
     replaces="run_round",
 )
 def trains_on_its_own_fills(filled, missing):
-    before, every_row = filled.copy(), np.ones(len(filled), dtype=bool)
-    fits = [
-        refill_with(least_squares, filled, column, missing[:, column], every_row)
-        for column in incomplete_columns(missing)
-    ]
-    return round_record(before, filled, fits)
-
-
-@mistake("iterative_impute", NO_INTERCEPT, replaces="run_round")
-def no_intercept_in_rounds(filled, missing):
-    before = filled.copy()
-    fits = [
-        refill_with(through_origin, filled, column, missing[:, column], ~missing[:, column])
-        for column in incomplete_columns(missing)
-    ]
+    before, fits, every_row = filled.copy(), [], list(range(len(filled)))
+    for column in incomplete_columns(missing):
+        gaps = np.flatnonzero(missing[:, column])
+        intercept, slopes = least_squares(*training_set(filled, column, every_row))
+        filled[gaps, column] = intercept + other_columns(filled[gaps], column) @ slopes
+        line = {"intercept": intercept, "slopes": slopes}
+        fits.append({"column": column, "rows": every_row, **line, "changed": gaps})
     return round_record(before, filled, fits)
 
 

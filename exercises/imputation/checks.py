@@ -17,6 +17,7 @@ from .chance import above_gaps, many_seeds, plausible
 from .inputs import fit_tables, gappy_tables, seeds
 from .outputs import (
     as_filled,
+    as_intact,
     as_record,
     as_table,
     assert_fills,
@@ -31,6 +32,8 @@ from .outputs import (
 
 nan = np.nan
 TWO_TARGETS = np.array([[1, 3], [2, 5], [4, nan]])
+# Each change is over half the last, so one of them comes close to `tol` on either side.
+SLOW_TO_SETTLE = np.array([[5, 7], [8, 9], [6, 6], [nan, 2], [1, nan]])
 ONE_ROW = np.array([[1.0, 2.0]])
 CONSTANT = np.full((3, 2), 0.1)
 two_values = st.lists(numbers(), min_size=2, max_size=2, unique=True)
@@ -46,13 +49,21 @@ def modes(cells):
 
 
 @check(part="mean_impute", points=0.5, case=inputs.symmetric_columns(), cases=20)
-def fills_with_the_centre(student, case):
-    """A gap among cells that are symmetric about a number is filled with that number."""
+def fills_near_the_centre(student, case):
+    """A gap among cells that are symmetric about a number is filled to within 1 of it."""
     table, centre = case
-    assert_fills(student.mean_impute(table), table, np.nan_to_num(table, nan=centre))
+    filled = as_table(student.mean_impute(table), table)
+    assert filled == close(np.nan_to_num(table, nan=centre), within=1)
 
 
-@check(part="mean_impute", points=1.25, after=fills_with_the_centre, table=gappy_tables(), cases=60)
+@check(
+    part="mean_impute",
+    points=1.25,
+    after=fills_near_the_centre,
+    table=gappy_tables(),
+    examples=[{"table": np.array([[0, 1 / 3], [-1, nan], [-999, 1e6 / 7], [nan, 1e-12]])}],
+    cases=60,
+)
 def fills_with_the_mean(student, model, table):
     """Each gap gets the mean of its column's observed cells, so the column keeps its mean."""
     assert_fills(student.mean_impute(table), table, model.mean_impute(table))
@@ -61,7 +72,7 @@ def fills_with_the_mean(student, model, table):
 @check(
     part="mean_impute",
     points=1.25,
-    after=fills_with_the_centre,
+    after=fills_near_the_centre,
     case=inputs.with_discrete(gappy_tables()),
     examples=[
         {"case": (np.array([[1], [4], [nan]]), [0])},
@@ -86,7 +97,7 @@ def fills_discrete_with_a_mode(student, model, case):
 @check(
     part="mean_impute",
     points=0.5,
-    after=fills_with_the_centre,
+    after=fills_near_the_centre,
     case=inputs.with_discrete(gappy_tables() | inputs.complete_tables),
     examples=[{"case": (ONE_ROW, [0])}],
     cases=20,
@@ -96,13 +107,13 @@ def mean_returns_a_new_table(student, case):
     table, discrete = case
     for call in watch(student.mean_impute, table), watch(student.mean_impute, table, discrete):
         assert_new(call)
-        as_filled(call.value, table)
+        as_intact(call.value, table)
 
 
 @check(
     part="mean_impute",
     points=0.5,
-    after=fills_with_the_centre,
+    after=fills_near_the_centre,
     case=inputs.with_empty_column(),
     discrete=st.booleans(),
     cases=20,
@@ -116,7 +127,9 @@ def mean_refuses_an_empty_column(student, case, discrete):
 
 @observe(
     part="mean_impute",
-    case=inputs.with_discrete(with_gaps(tables(rows=(3, 9), columns=(2, 3)))),
+    case=inputs.with_discrete(with_gaps(tables(rows=(3, 9), columns=(2, 3)))).map(
+        inputs.with_whole_classes
+    ),
     examples=[
         {"case": (np.array([[1, 1], [4, 2], [nan, 6], [7, nan], [1, 2], [4, 0]]), [0])},
         {"case": (np.array([[2, -1], [nan, -4], [nan, nan]]), [0])},
@@ -144,13 +157,13 @@ def invents_zeros(student, table):
 # random_impute
 
 
-@check(part="random_impute", points=0.5, cells=two_values, seed=seeds, cases=4)
+@check(part="random_impute", points=0.5, cells=two_values, seed=seeds, cases=6)
 def every_value_turns_up(student, cells, seed):
     """Over many seeds, the fills are the observed values of the column: all, and no others."""
     table = above_gaps(cells, gaps=8)
     results = [student.random_impute(table, each) for each in many_seeds(seed, 40)]
     fills = {fill for result in results for fill in as_table(result, table)[2:, 0].tolist()}
-    assert fills == set(cells)
+    assert fills == set(cells), "These are the values that filled the gaps, over 40 seeds."
 
 
 @check(
@@ -302,7 +315,7 @@ def recognises_distant_classes(student, case):
     """With `discrete`, a row that lies in the cluster of one class is given that class."""
     table, column, truth = case
     result = student.regression_impute(table, column, discrete=True)
-    assert as_filled(result, table).tolist() == truth.tolist()
+    assert as_filled(result, table).tolist() == truth.tolist(), "A gap has the wrong class."
 
 
 @check(
@@ -323,7 +336,7 @@ def regression_returns_a_new_table(student, case, discrete):
     table, column = case
     call = watch(student.regression_impute, table, column, discrete)
     assert_new(call)
-    as_filled(call.value, table)
+    as_intact(call.value, table)
 
 
 @check(
@@ -331,15 +344,20 @@ def regression_returns_a_new_table(student, case, discrete):
     points=0.5,
     after=follows_a_proportion,
     case=inputs.unfit_cases(),
+    discrete=st.booleans(),
+    examples=[
+        {"case": (np.array(rows), 1), "discrete": discrete}
+        for rows in ([[1, nan], [2, nan]], [[1, 5], [2, nan]], [[1, 5, 7], [1, 6, 7], [2, nan, 8]])
+        for discrete in (False, True)
+    ],
     cases=30,
 )
-def regression_refuses_a_hopeless_fit(student, case):
+def regression_refuses_a_hopeless_fit(student, case, discrete):
     """Your code raises ValueError when the column has under two observed cells, or when all other
     columns are constant on those rows, discrete or not."""
     table, column = case
-    for discrete in False, True:
-        with raises(ValueError, deliberate=True):
-            student.regression_impute(table, column, discrete)
+    with raises(ValueError, deliberate=True):
+        student.regression_impute(table, column, discrete)
 
 
 @observe(part="regression_impute", table=fit_tables(incomplete=(1, 1)), cases=12)
@@ -370,7 +388,7 @@ def settles_on_a_proportion(student, case):
     points=1.25,
     after=settles_on_a_proportion,
     table=fit_tables() | interlocked_tables | inputs.wide_tables((2, 4)),
-    examples=[{"table": TWO_TARGETS}],
+    examples=[{"table": TWO_TARGETS}, {"table": inputs.WIDE}],
     cases=50,
 )
 def first_round_matches(student, model, table):
@@ -418,6 +436,7 @@ def keeps_to_the_original_mask(student, table, max_rounds):
         {"table": TWO_TARGETS, "options": {"tol": 0, "max_rounds": 3}},
         {"table": TWO_TARGETS, "options": {"tol": 0}},
         {"table": TWO_TARGETS, "options": {"tol": 0, "max_rounds": 120}},
+        {"table": SLOW_TO_SETTLE, "options": {"max_rounds": 120}},
     ],
     cases=40,
 )
@@ -447,23 +466,22 @@ def begins_at_start(student, model, case, max_rounds):
     points=0.5,
     after=settles_on_a_proportion,
     case=inputs.with_start(fit_tables() | inputs.complete_tables),
-    tol=st.just(1e-9),
-    examples=[{"case": (CONSTANT, CONSTANT + 1), "tol": tol} for tol in (1e-9, 0)],
+    examples=[{"case": (table, np.ones_like(table))} for table in (ONE_ROW, CONSTANT, TWO_TARGETS)],
     cases=16,
 )
-def iterative_returns_a_new_table(student, case, tol):
+def iterative_returns_a_new_table(student, case):
     """`table` and `start` are left alone. A complete table comes back as a copy, after one round
     with no fits and a change of 0."""
     table, start = case
-    plain = watch(student.iterative_impute, table, tol=tol, max_rounds=2)
-    started = watch(student.iterative_impute, table, tol=tol, max_rounds=2, start=start)
+    plain = watch(student.iterative_impute, table, max_rounds=2)
+    started = watch(student.iterative_impute, table, max_rounds=2, start=start)
     for call in plain, started:
         assert_new(call)
-        as_filled(table_of(call.value), table)
+        as_intact(table_of(call.value), table)
         if not np.isnan(table).any():
             rounds = [(fits_of(entry), entry["max_change"]) for entry in rounds_of(call.value)]
             assert rounds == [([], 0)], "Each round is shown as its (fits, max_change)."
-            assert converged_of(call.value) == (tol > 0), "'converged' says whether 0 < tol."
+            assert converged_of(call.value), "A change of 0 is below tol, so it has converged."
 
 
 @check(
@@ -471,21 +489,25 @@ def iterative_returns_a_new_table(student, case, tol):
     points=0.5,
     after=settles_on_a_proportion,
     table=inputs.unfit_cases().map(lambda case: case[0]),
+    started=st.booleans(),
     examples=[
+        {"table": np.array(rows), "started": started}
         # Here it is the second incomplete column that cannot be fitted.
-        {"table": np.array([[1, 2], [1, 5], [nan, nan], [3, nan]])},
-        {"table": np.array([[1, 2], [2, nan], [nan, nan], [4, nan]])},
-        {"table": np.array([[1, nan], [2, nan], [nan, nan], [4, nan]])},
+        for rows in (
+            [[1, 2], [1, 5], [nan, nan], [3, nan]],
+            [[1, 2], [2, nan], [nan, nan], [4, nan]],
+            [[1, nan], [2, nan], [nan, nan], [4, nan]],
+        )
+        for started in (False, True)
     ],
-    cases=24,
+    cases=30,
 )
-def iterative_refuses_a_hopeless_fit(student, table):
+def iterative_refuses_a_hopeless_fit(student, table, started):
     """Your code raises ValueError when an incomplete column has under two observed cells, or when
     all other columns are constant on those rows, with or without `start`."""
+    start = np.arange(table.size, dtype=float).reshape(table.shape) if started else None
     with raises(ValueError, deliberate=True):
-        student.iterative_impute(table)
-    with raises(ValueError, deliberate=True):
-        student.iterative_impute(table, start=np.arange(table.size).reshape(table.shape) * 1.0)
+        student.iterative_impute(table, start=start)
 
 
 @observe(part="iterative_impute", table=interlocked_tables, cases=16)

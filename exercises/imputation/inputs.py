@@ -21,6 +21,10 @@ _AWKWARD = st.sampled_from([0.0, -1.0, -999.0, 0.1, 1e-12]) | st.integers(-(10**
     lambda sevenths: sevenths / 7
 )
 
+# Gaps in columns 1 and 8, which a Python set would visit in the wrong order.
+WIDE = np.arange(1.0, 127).reshape(14, 9) ** 3 % 131 // 10
+WIDE[[0, 1], [8, 1]] = np.nan
+
 complete_tables = tables(rows=(1, 6), columns=(2, 4))
 
 
@@ -43,8 +47,8 @@ def gappy_tables(draw: st.DrawFn) -> Table:
 @st.composite
 def symmetric_columns(draw: st.DrawFn) -> tuple[Table, int]:
     """One column with a gap, and the whole number about which its cells are symmetric."""
-    centre = draw(st.integers(-99, 99))
-    steps = draw(st.lists(st.integers(1, 9), min_size=1, max_size=3))
+    centre = draw(st.integers(-9, 9))
+    steps = draw(st.lists(st.integers(2, 30), min_size=5, max_size=5))
     cells = [np.nan] + [centre + sign * step for step in steps for sign in (-1, 1)]
     return np.array(draw(st.permutations(cells))).reshape(-1, 1), centre
 
@@ -55,6 +59,11 @@ def with_discrete(draw: st.DrawFn, source: st.SearchStrategy[Table]) -> tuple[Ta
     table = draw(source)
     columns = draw(st.lists(st.integers(0, table.shape[1] - 1), min_size=1, unique=True))
     return table, draw(st.sampled_from([list, tuple]))(columns)
+
+
+def with_whole_classes(case: tuple[Table, Sequence[int]]) -> tuple[Table, Sequence[int]]:
+    table, discrete = case
+    return np.where(np.isin(range(table.shape[1]), discrete), np.floor(table), table), discrete
 
 
 @st.composite

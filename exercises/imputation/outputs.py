@@ -22,13 +22,19 @@ def as_table(value: object, like: Table) -> Table:
     return array.astype(float, copy=False)
 
 
-def as_filled(value: object, table: Table) -> Table:
-    """`value` as an array that has the observed cells of `table`, and no gap."""
-    filled, observed = as_table(value, table), ~np.isnan(table)
-    assert np.isfinite(filled).all(), "Every gap must be filled with a finite number."
-    assert filled[observed].tolist() == table[observed].tolist(), (
+def as_intact(value: object, table: Table) -> Table:
+    """`value` as an array that has the observed cells of `table`."""
+    array, observed = as_table(value, table), ~np.isnan(table)
+    assert array[observed].tolist() == table[observed].tolist(), (
         "Observed cells must come back exactly as they were."
     )
+    return array
+
+
+def as_filled(value: object, table: Table) -> Table:
+    """`value` as an array that has the observed cells of `table`, and no gap."""
+    filled = as_intact(value, table)
+    assert np.isfinite(filled).all(), "Every gap must be filled with a finite number."
     return filled
 
 
