@@ -196,3 +196,7 @@ def test_an_exception_is_the_first_thing_to_fix_with_its_line():
     failure = Failure("raised", calls=calls, traceback=(Place("t.py", 4),))
     text = told(student(checks={"bits": failure}), summary_text)
     assert text.endswith("entropy: It raised KeyError: 1 (t.py, line 4)")
+
+
+def test_a_flagged_students_unjudged_part_is_listed():
+    assert "Not judged: gain." in told(student(checks={"weighted": None}, flags=("Unreadable",)))

@@ -73,10 +73,7 @@ def accident(failure: Failure) -> str:
     if failure.cause == "wrong":
         return ""
     raised = failure.calls[-1].raised if failure.calls else None
-    if failure.cause == "raised" and raised and raised not in failure.message:
-        what = f"{failure.message} It raised {raised}"
-    else:
-        what = failure.message or _CAUSES[failure.cause]
+    what = failure.message or (f"It raised {raised}" if raised else _CAUSES[failure.cause])
     return one_line(f"{what} ({failure.traceback[-1]})" if failure.traceback else what)
 
 

@@ -117,7 +117,7 @@ def _visible(results: Results, result: StudentResult, final: bool) -> tuple[Resu
     return replace(results, checks=checks), replace(result, assessment=found, adjustments=())
 
 
-def statuses(found: Assessment) -> dict[str, Status]:
+def _statuses(found: Assessment) -> dict[str, Status]:
     """Each check's outcome, by name, with follow-through credit in place of a failure."""
     status: dict[str, Status] = {verdict.check: verdict.outcome for verdict in found.verdicts}
     return status | {credit.check: "credited" for credit in found.follow_through}
@@ -125,7 +125,7 @@ def statuses(found: Assessment) -> dict[str, Status]:
 
 def _parts(shown: Results, result: StudentResult) -> tuple[PartView, ...]:
     found = result.assessment
-    status = statuses(found)
+    status = _statuses(found)
     failures = {v.check: v.failure for v in found.verdicts if status[v.check] == "failed"}
     infos = {check.name: check for check in shown.checks}
     scores = shown.part_scores(result)
@@ -219,6 +219,9 @@ def _remarks(results: Results, shown: Results, result: StudentResult) -> tuple[s
         # A flag's own words are for the instructor: they may name a classmate.
         look = "Your instructor needs to look at this submission before it has a score."
         remarks.append(look if result.flags else UNDECIDED)
+    judged = _statuses(result.assessment)
+    if waiting := dict.fromkeys(c.part for c in shown.checks if c.name not in judged):
+        remarks.append(f"Not judged: {', '.join(waiting)}.")
     names = {check.name for check in shown.checks}
     rest = [check for check in results.checks if check.name not in names]
     if hidden := sum((check.points for check in rest if check.hidden), Decimal()):

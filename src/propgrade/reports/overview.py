@@ -90,7 +90,8 @@ class Overview:
                 mistakes[known].append(row)
         self.mistakes = sorted(mistakes.items(), key=lambda item: -len(item[1]))
         self.groups = sorted(
-            self._groups.values(), key=lambda g: (g.missing, -len(g.students), not g.unexplained)
+            self._groups.values(),
+            key=lambda g: (g.missing, -len(g.students), bool(g.accident), len(g.mistakes)),
         )
 
     def bands(self) -> list[list[int]]:
