@@ -1,0 +1,62 @@
+"""Checking, from inside a notebook, the functions that are defined there."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from IPython.core.getipython import get_ipython
+
+from propgrade.cases.store import current_cases
+from propgrade.course.course import Course
+from propgrade.course.exercise import Exercise
+from propgrade.errors import PropgradeError
+from propgrade.judge.judge import Judge
+from propgrade.practice.kernel import kernel_submission
+from propgrade.practice.sheet import assessment_of, sheet
+from propgrade.reports.pages import feedback_html
+from propgrade.reports.text import feedback_text
+from propgrade.results.records import Results
+
+
+@dataclass(frozen=True, repr=False)
+class Checked:
+    """Shows itself as feedback when it is the last value of a cell, or is printed."""
+
+    results: Results
+
+    def __repr__(self) -> str:
+        return feedback_text(self.results, self.results.students[0])
+
+    def _repr_html_(self) -> str:
+        return feedback_html(self.results, self.results.students[0])
+
+
+class _MessageError(PropgradeError):
+    def _render_traceback_(self) -> list[str]:
+        """IPython shows this in place of our frames."""
+        return [str(self)]
+
+
+def run_checks(
+    exercise: str, part: str | None = None, *, course: str | Path | None = None
+) -> Checked:
+    """Run the public checks, or those of one `part`, on what the kernel holds now."""
+    try:
+        root = Course.find(course).exercise(exercise).root
+        return _checked(Exercise(root, exercise, with_answers=False), part)
+    except PropgradeError as error:
+        raise _MessageError(str(error)) from None
+
+
+def _checked(exercise: Exercise, part: str | None) -> Checked:
+    if (shell := get_ipython()) is None:  # type: ignore[no-untyped-call]
+        raise PropgradeError("run_checks works in a notebook. To check a file, run pytest.")
+    if part not in (None, *exercise.parts):
+        raise PropgradeError(
+            f"{exercise.name} has no part {part!r}. It has: {', '.join(exercise.parts)}."
+        )
+    cases = current_cases(exercise)
+    with Judge(exercise, cases, confined=False) as judge:
+        cells = shell.history_manager.input_hist_raw[1:]
+        examination = judge.examine(kernel_submission(exercise, cells, shell.user_ns))
+        found = assessment_of(examination, (c for c in exercise.checks if part in (None, c.part)))
+    return Checked(sheet(exercise, cases, found))

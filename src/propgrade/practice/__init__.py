@@ -1,0 +1,1 @@
+"""What a student's own runs share, in pytest and in a notebook."""
