@@ -77,7 +77,9 @@ def _provably_equal(left: Any, right: Any) -> bool:
         return True
     # Splitting logarithms into those of primes settles most cases far sooner than `simplify`.
     difference = (left - right).replace(sp.log, _log_by_primes).expand()
-    return bool(difference == 0 or sp.simplify(difference) == 0)
+    if difference.is_zero is not None:  # `simplify` can take forever on a near miss.
+        return bool(difference.is_zero)
+    return bool(sp.simplify(difference) == 0)
 
 
 def _log_by_primes(argument: Any) -> Any:

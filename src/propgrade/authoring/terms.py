@@ -135,10 +135,10 @@ def decimal_of(value: Any) -> Decimal:
     value = exact(value)
     if value.is_Rational:
         return DIGITS.divide(value.p, value.q)
-    digits = value.evalf(DIGITS.prec)
+    digits = value.evalf(DIGITS.prec + 10)  # Spare digits, so that every version rounds alike.
     if not (digits.is_Float or digits.is_zero):
         raise AuthorError(f"{value} is not a real number.")
-    return Decimal(str(digits))
+    return DIGITS.create_decimal(str(digits))
 
 
 def to_places(number: Decimal, places: int) -> Decimal:
