@@ -14,3 +14,11 @@ def write_course(root, name="task", **files):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(dedent(text), "utf-8")
     return Course.find(root).exercise(name)
+
+
+def outcomes(assessment):
+    return {verdict.check: verdict.outcome for verdict in assessment.verdicts}
+
+
+def failure_of(assessment, check):
+    return next(verdict.failure for verdict in assessment.verdicts if verdict.check == check)

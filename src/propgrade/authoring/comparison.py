@@ -1,5 +1,8 @@
 """Comparison of plain data with a tolerance."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
@@ -10,6 +13,7 @@ import numpy as np
 
 _NUMBERS = (int, float, complex, Fraction, Decimal, np.number, np.bool_)
 _SEQUENCES = (list, tuple, range, np.ndarray)
+_noted: ContextVar[list[float]] = ContextVar("noted")
 
 
 class Mismatch(AssertionError):
@@ -41,7 +45,10 @@ class Close:
     __array_ufunc__ = None
 
     def __eq__(self, actual: object) -> bool:
-        return self.share_of_tolerance(actual) <= 1
+        share = self.share_of_tolerance(actual)
+        if 0 < share <= 1:
+            _noted.get([]).append(share)
+        return share <= 1
 
     def share_of_tolerance(self, actual: object) -> float:
         """The worst error in `actual`, where 1 is the most allowed; infinite for another shape."""
@@ -97,6 +104,16 @@ def close(
     if isinstance(expected, np.ndarray) and expected.ndim == 0:
         expected = expected.item()
     return Close(expected, within, relative if within else 0, nan_ok)
+
+
+@contextmanager
+def noting_shares(shares: list[float]) -> Iterator[None]:
+    """Each comparison that holds, but not exactly, adds the share of its tolerance that it used."""
+    token = _noted.set(shares)
+    try:
+        yield
+    finally:
+        _noted.reset(token)
 
 
 def _is_numeric_array(value: object) -> bool:

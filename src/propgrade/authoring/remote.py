@@ -53,7 +53,7 @@ class Remote:
         return Method(self, "__contains__")(item)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(Method(self, "__iter__")())
+        return iter(list(Method(self, "__iter__")()))
 
 
 class Method:

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from propgrade.authoring.checks import Property
 from propgrade.cases.format import Case, CaseFile, Drawn, Probe, read_cases, write_cases
 from propgrade.course.exercise import Exercise
 from propgrade.course.sources import digest
@@ -85,7 +86,7 @@ def what_changed(exercise: Exercise, cases: Cases) -> list[str]:
         if any(file.variants_digest != exercise.variants_digest for file in cases.files):
             changes.append("the mistakes or right solutions")
     public = {each.name: each for each in (*exercise.public_checks, *exercise.observers)}
-    graded = {check.name: check for check in exercise.checks}
+    graded: dict[str, Property] = {check.name: check for check in exercise.checks}
     digests = {name: exercise.digest(each) for name, each in (public | graded).items()}
     for file, declared in zip(cases.files, [public, graded], strict=False):
         stored = {name: drawn.digest for name, drawn in file.drawn.items()}

@@ -11,7 +11,7 @@ from propgrade.errors import AuthorError
 
 
 def mistake_source(mistake: Mistake, mistakes: Source, solution: Source) -> str:
-    """Source to append to the model's. It is a closure, which keeps the originals that it imports."""
+    """Source to append to the model's. As a closure, it keeps the originals that it imports."""
     definition = mistakes.binding[mistake.name][-1]
     where = f"mistakes.py:{definition.lineno}: `{mistake.name}`"
     if mistake.replaces not in solution.binding:
@@ -67,12 +67,14 @@ def starter_source(text: str, solution: Source, called: Collection[str]) -> str:
 
 
 def _preamble(notation: list[ast.stmt], solution: Source) -> str:
-    text, last_line = "", 0
+    text, first_line, last_line = "", 0, 0
     for statement in (s for s in solution.statements if s in notation):
-        gap = "\n" if text and statement.lineno > last_line + 1 else ""
-        text += f"{gap}{ast.unparse(statement)}\n"
-        last_line = statement.end_lineno or 0
-    return text.rstrip()
+        if isinstance(statement, ast.ImportFrom) and statement.lineno == first_line:
+            text += f", {ast.unparse(statement.names[0])}"
+        else:
+            text += "\n" * min(statement.lineno - last_line, 2) + ast.unparse(statement)
+        first_line, last_line = statement.lineno, statement.end_lineno or 0
+    return text.strip()
 
 
 def _is_notation(statement: ast.stmt) -> bool:

@@ -100,7 +100,8 @@ def draw_inputs(
     report: Callable[[str], None] = lambda step: None,
 ) -> Cases:
     """The checks' cases with the model's outputs, but nothing that names a mistake."""
-    recorder, files = Recorder(exercise), []
+    recorder = Recorder(exercise)
+    files: list[CaseFile] = []
     public: list[Property] = [*exercise.public_checks, *exercise.observers]
     for number, declared in enumerate([public, exercise.checks]):
         before = previous.files[number] if previous else CaseFile("", "", {})
@@ -109,7 +110,9 @@ def draw_inputs(
             report(f"Drawing {each.name}")
             is_shared = each in exercise.public_checks
             count = (each.cases + 1 - number) // 2 if is_shared else each.cases
-            drawn[each.name] = _drawn(exercise, recorder, each, max(count, 1), before)
+            practice = files[0].drawn[each.name].cases if files and is_shared else ()
+            known = {case.inputs for case in practice}
+            drawn[each.name] = _drawn(exercise, recorder, each, max(count, 1), known, before)
         files.append(CaseFile(exercise.model_digest, exercise.variants_digest, drawn))
     for check in exercise.checks:
         if inputs := (pins or {}).get(check.name):
@@ -120,7 +123,12 @@ def draw_inputs(
 
 
 def _drawn(
-    exercise: Exercise, recorder: Recorder, declared: Property, count: int, before: CaseFile
+    exercise: Exercise,
+    recorder: Recorder,
+    declared: Property,
+    count: int,
+    known: set[bytes],
+    before: CaseFile,
 ) -> Drawn:
     old, now = before.drawn.get(declared.name), exercise.digest(declared)
     has_filter = any(each.observer is declared for each in exercise.tie_filters)
@@ -133,7 +141,7 @@ def _drawn(
         seed, cases = old.seed, recorder.record_all(declared, (case.inputs for case in old.cases))
     else:
         seed = secrets.randbits(48)  # Not derived from anything that a student has.
-        cases = recorder.draw(declared, seed, count)
+        cases = recorder.draw(declared, seed, count, known)
     if not cases:
         raise AuthorError(f"{declared.location}: `{declared.name}` turns down all its inputs.")
     names = decode(cases[0].inputs).keys()
@@ -153,9 +161,10 @@ def _with_probes(exercise: Exercise, cases: Cases, variants: Variants) -> Cases:
         names = observers or [check.name for check in exercise.checks if check.part == part]
         public = [name for name in names if name in cases.practice.drawn]
         for number, sources in enumerate([public, names]):
+            visible = cases if number else Cases(cases.practice, None)
             slips = len(variants.slips)
-            found = variants.probes(part, _candidates(cases, sources))
-            if len(variants.slips) == slips or sources == names:
+            found = variants.probes(part, _candidates(visible, sources))
+            if len(variants.slips) == slips or number:
                 probes[number][part] = found
                 mistakes[number] += own
                 break
@@ -171,7 +180,12 @@ def _with_probes(exercise: Exercise, cases: Cases, variants: Variants) -> Cases:
 def _candidates(cases: Cases, names: list[str]) -> list[Sample]:
     """Known counterexamples first, then a case of each check in turn."""
     drawings = {name: cases.drawings(name)[0] for name in names}
-    ranked = [(-1, name, case) for name in names for case in drawings[name].minimal]
+    ranked = [
+        (-1, name, case)
+        for name in names
+        for drawn in cases.drawings(name)
+        for case in (*drawn.minimal, *drawn.pinned)
+    ]
     ranked += [(n, name, case) for name in names for n, case in enumerate(drawings[name].cases)]
     return [(name, case) for _, name, case in sorted(ranked, key=lambda entry: entry[0])]
 

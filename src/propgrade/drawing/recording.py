@@ -1,6 +1,6 @@
 """Drawing a check's inputs, and recording what the model does with them."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 
 import hypothesis
 from hypothesis.errors import HypothesisException, Unsatisfiable
@@ -26,8 +26,10 @@ class Recorder:
         self._model = Model(exercise)
         self._filters = exercise.tie_filters
 
-    def draw(self, declared: Property, seed: int, count: int) -> tuple[Case, ...]:
-        """The examples, and up to `count` different generated cases."""
+    def draw(
+        self, declared: Property, seed: int, count: int, known: Container[bytes]
+    ) -> tuple[Case, ...]:
+        """The examples, and up to `count` generated cases whose inputs are not `known`."""
         with blaming(self._exercise.folders):
             examples = self.record_all(
                 declared, (_stored(declared, e) for e in declared.examples())
@@ -37,7 +39,10 @@ class Recorder:
             found: dict[bytes, Case] = {}
             slips: list[AuthorError] = []
 
+            wanted = count
+
             def visit(inputs: Inputs) -> None:
+                nonlocal wanted
                 try:
                     data = _stored(declared, inputs)
                     case = found.get(data) or self.record(declared, data)
@@ -46,12 +51,13 @@ class Recorder:
                     raise Stop from None
                 if case is None:
                     hypothesis.reject()
+                wanted -= data not in found and data not in known
                 found[data] = case
-                if len(found) >= count:
+                if not wanted:
                     raise Stop
 
             try:
-                explore(declared, visit, seed, 2 * count)  # Some come out equal.
+                explore(declared, visit, seed, 3 * count)  # Some come out equal.
             except Unsatisfiable:
                 raise _slip(
                     declared,
@@ -61,7 +67,7 @@ class Recorder:
             except HypothesisException as error:
                 raise _slip(declared, f"has a strategy that cannot work: {error}") from None
             if slips:
-                self._fail_on_the_smallest(declared, seed, 2 * count)
+                self._fail_on_the_smallest(declared, seed, 3 * count)
                 raise slips[0]
             return (*examples, *found.values())
 

@@ -83,9 +83,10 @@ class Variants:
             telling = [n for n in everywhere if not alike(shown[other][n], shown[one][n])]
             chosen.update(dict.fromkeys(telling[: 1 if one else _TELLING_PROBES]))
             if not telling:
+                twin = f"`{one}`" if one else "the model"
                 self.slips.append(
-                    f"{_where(mistakes[other])} cannot be told from {f'`{one}`' if one else 'the model'} "
-                    f"on the {len(samples)} probes of part {part!r} where the right solutions agree. "
+                    f"{_where(mistakes[other])} cannot be told from {twin} on the {len(samples)} "
+                    f"probes of part {part!r} where the right solutions agree. "
                     "Add an observer, or an example, that shows the difference."
                 )
         return tuple(

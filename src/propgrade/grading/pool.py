@@ -8,7 +8,6 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from functools import partial
 from itertools import chain, islice
 from multiprocessing.util import Finalize
 from pathlib import Path
@@ -22,8 +21,9 @@ from propgrade.results.verdicts import Assessment
 from propgrade.submission import Submission
 
 Key = TypeVar("Key")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
-Task = Callable[[Judge, Submission], Result]
+Task = Callable[[Judge, Item], Result]
 
 _judge: Judge
 """In a process of the pool."""
@@ -42,15 +42,15 @@ def assess_all(
 
 
 def with_judges(
-    task: Task[Result],
+    task: Task[Item, Result],
     exercise: Exercise,
     cases: Cases,
-    work: Iterable[tuple[Key, Submission]],
+    work: Iterable[tuple[Key, Item]],
     jobs: int | None = None,
     confined: bool = True,
     hide: Sequence[Path] = (),
 ) -> Iterator[tuple[Key, Result]]:
-    """`task(judge, submission)` for all the work. The task must be importable by name."""
+    """`task(judge, item)` for all the work. The task must be importable by name."""
     if confined and sys.platform != "linux":
         raise ConfinementError("it is not Linux")
     work = iter(work)
@@ -58,15 +58,17 @@ def with_judges(
     work = chain(first, work)
     if len(first) == 1:
         with Judge(exercise, cases, confined=confined, hide=hide) as judge:
-            for key, submission in work:
-                yield key, task(judge, submission)
+            for key, item in work:
+                yield key, task(judge, item)
     elif first:
         # A fork starts with the exercise loaded, and asks no `__main__` guard of our callers.
         context = multiprocessing.get_context("fork" if sys.platform == "linux" else "spawn")
         setup = exercise, cases, confined, hide
         pool = ProcessPoolExecutor(len(first), context, _join_pool, setup)
         try:
-            yield from in_flight(partial(pool.submit, _perform, task), work, 4 * len(first))
+            yield from in_flight(
+                lambda item: pool.submit(_perform, task, item), work, 4 * len(first)
+            )
         except BrokenProcessPool:
             raise PropgradeError(
                 "A grading process was killed, perhaps for lack of memory. "
@@ -77,8 +79,8 @@ def with_judges(
 
 
 def in_flight(
-    submit: Callable[[Submission], Future[Result]],
-    work: Iterator[tuple[Key, Submission]],
+    submit: Callable[[Item], Future[Result]],
+    work: Iterator[tuple[Key, Item]],
     most: int,
 ) -> Iterator[tuple[Key, Result]]:
     pending: dict[Future[Result], Key] = {}
@@ -110,5 +112,5 @@ def _end_with_parent() -> None:
     os._exit(1)
 
 
-def _perform(task: Task[Result], submission: Submission) -> Result:
-    return task(_judge, submission)
+def _perform(task: Task[Item, Result], item: Item) -> Result:
+    return task(_judge, item)

@@ -87,9 +87,8 @@ def alike(observed: bytes, expected: bytes) -> bool:
     if observed == expected:
         return True
     try:
-        return decode(observed, str) == close(
-            decode(expected, str), 1e-6, relative=1e-6, nan_ok=True
-        )
+        nearly = close(decode(expected, str), 1e-6, relative=1e-6, nan_ok=True)
+        return nearly.share_of_tolerance(decode(observed, str)) <= 1
     except (WireError, RecursionError, ArithmeticError, TypeError, ValueError):
         return False
 

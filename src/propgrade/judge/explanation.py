@@ -172,6 +172,7 @@ def _calls(trial: Trial) -> tuple[Call, ...]:
         listed += [f"{key}={notation(value, 20_000)}" for key, value in kwargs.items()]
         source = f"{target}.{name}" if target else name
         source += "" if mode == "read" else f"({', '.join(listed)})"
+        value: Any
         status, value, printed, seen = "", None, "", None
         if number < len(talk.replies):
             with suppress(Halt):

@@ -106,7 +106,8 @@ class Suite:
         return batches
 
     def _within_size(self, run: Iterator[int]) -> Iterator[list[int]]:
-        numbers, size = [], 0
+        numbers: list[int] = []
+        size = 0
         for number in run:
             if size > _BATCH_BYTES:
                 yield numbers

@@ -81,7 +81,7 @@ class ForkingHost(Host):
         with theirs, self.trace.path.open("ab") as trace:
             self._parent = subprocess.Popen(
                 self._command("forking"),
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=trace,
                 cwd=self.room,
@@ -158,15 +158,15 @@ class ForkingHost(Host):
     def stop(self) -> None:
         if loader := self._loader:
             self._loader = None
-            self._control.sendall(b"x")
-            self._await_parent()
+            with suppress(OSError, RuntimeError):  # If the parent is gone, `start` will say so.
+                self._control.sendall(b"x")
+                self._await_parent()
             loader.channel.close()
             if loader.gate:
                 loader.gate.listener.close()
 
     def close(self) -> None:
-        with suppress(OSError, RuntimeError):
-            self.stop()
+        self.stop()
         with suppress(OSError):
             self._control.shutdown(socket.SHUT_RDWR)  # A forked pool may hold copies of it.
         self._control.close()

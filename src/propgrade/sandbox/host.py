@@ -76,16 +76,16 @@ class Host(ABC):
             else:
                 entry.unlink()
         for name, source in self.conditions.data_files.items():
-            if self.conditions.confinement:
+            if self.conditions.confinement and not self.conditions.confinement.user:
                 self._place(name).symlink_to(source)  # It can be read through this, not written.
             else:
                 shutil.copyfile(source, self._place(name))
         for name, content in files.items():
             if name not in self.conditions.data_files:
                 # A name may clash with a provided file's, as a folder of the same name.
-                with suppress(FileExistsError, IsADirectoryError, NotADirectoryError):
-                    with self._place(name).open("xb") as file:
-                        file.write(content)
+                clashes = suppress(FileExistsError, IsADirectoryError, NotADirectoryError)
+                with clashes, self._place(name).open("xb") as file:
+                    file.write(content)
 
     def _place(self, name: str) -> Path:
         path = self.room.joinpath(*PurePosixPath(name).parts)
@@ -109,6 +109,7 @@ class Host(ABC):
             **dict.fromkeys(folders, str(self.room)),
             "PYTHONPATH": os.pathsep.join(import_path()),
             "PYTHONHASHSEED": "0",
+            "MALLOC_ARENA_MAX": "1",  # Each thread would reserve 64 MB of its own.
             "PYTHONUTF8": "1",
             "MPLBACKEND": "Agg",
             "JOBLIB_MULTIPROCESSING": "0",

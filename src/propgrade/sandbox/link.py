@@ -137,8 +137,10 @@ class Link(ABC):
             raise Halt("memory", out_of_memory(patience.memory_mb), self._stack())
         # The wall clock is only a backstop: on a loaded machine it runs far ahead of the work.
         if meter.spent > patience.seconds or waited > 60 + 100 * patience.seconds:
-            frames = self._stack()
-            patience.loops.update((file, function) for file, _, function in frames[-1:])
+            frames, *others = (self._stack() for _ in range(3))
+            # The loop is in the deepest function that stays on the stack, not in what it calls.
+            staying = [f for f in _functions(frames) if all(f in _functions(o) for o in others)]
+            patience.loops.update(staying[-1:])
             raise Halt("time", _too_slow(patience.seconds, meter), frames)
         if meter.in_all - self.used_before > patience.in_all:
             message = f"Its calls took more than {patience.in_all:g} seconds in all."
@@ -146,7 +148,7 @@ class Link(ABC):
         if patience.loops and meter.spent > patience.seconds / 10 and not meter.checked_for_loop:
             meter.checked_for_loop = True
             frames = self._stack()
-            if any((file, function) in patience.loops for file, _, function in frames):
+            if not patience.loops.isdisjoint(_functions(frames)):
                 raise Halt("time", _too_slow(patience.seconds, meter), frames)
 
     def _death(self) -> Halt:
@@ -181,6 +183,10 @@ class _Meter:
                 self.asleep = used == self.in_all and not is_ready
                 self.spent += TICK / 2 if self.asleep else used - self.in_all
             self.in_all, self._first = used, False
+
+
+def _functions(frames: tuple[Frame, ...]) -> list[tuple[str, str]]:
+    return [(file, function) for file, _, function in frames if function != "<module>"]
 
 
 def _too_slow(seconds: float, meter: _Meter) -> str:

@@ -4,6 +4,7 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 
 import msgspec
 
@@ -98,16 +99,20 @@ class Session:
             raise Halt("time", f"It has more than {MAX_STATEMENTS:,} top-level statements.")
         except Halt as halt:
             self.host.stop()
-            if running is None or len(self._fatal) >= 2 * _FATAL_STATEMENTS or (place := (running.file, running.line)) in self._fatal:
+            if (
+                running is None
+                or len(self._fatal) >= 2 * _FATAL_STATEMENTS
+                or (place := (running.file, running.line)) in self._fatal
+            ):
                 self._hopeless = halt
             else:
                 self._fatal[place] = Skipped(*place, running.names, halt.message)
 
     def _next(self, link: Link, running: Starting | None) -> Progress:
         # A first import may have to compile a large library.
-        seconds = max(self.patience.seconds, 30 if running and running.imports else 5)
+        seconds = max(2.5 * self.patience.seconds, 30 if running and running.imports else 1.5)
         try:
-            frame = link.receive(Patience(seconds, 12 * seconds, self.patience.memory_mb))
+            frame = link.receive(replace(self.patience, seconds=seconds, in_all=60 + seconds))
             progress: Progress = _progress.decode(frame)
         except (msgspec.MsgspecError, ValueError, RecursionError):
             raise garbled() from None

@@ -49,7 +49,7 @@ class Code(IntEnum):
 
 def encode(value: Any, refer: Refer | None = None) -> bytes:
     try:
-        data: bytes = msgpack.packb(
+        data: bytes = msgpack.packb(  # type: ignore[call-arg]
             value,
             default=partial(_flatten, refer),
             strict_types=True,

@@ -10,6 +10,10 @@ from pathlib import Path
 from types import FrameType, MethodType, ModuleType
 from typing import Any, NoReturn
 
+from propgrade.worker.calls import Server
+
+# Where a banned function would be called from, if it were itself handed in as the answer.
+_GRADED_CALL = Server.perform.__code__
 # The worker cannot start without these, so a ban guards their functions instead of hiding them.
 _NEEDED = {"numpy", "msgpack", "msgspec"}
 
@@ -83,7 +87,7 @@ class Bans:
     def refuses(self, caller: FrameType, name: str) -> bool:
         """A library may use what its own source names; being handed the function is not that."""
         code = caller.f_code
-        is_library = code.co_filename.startswith(self._libraries)
+        is_library = code.co_filename.startswith(self._libraries) and code is not _GRADED_CALL
         return self.enforced and not (is_library and (name in code.co_names or "." in name))
 
     def _guard_what_is_loaded(self) -> None:

@@ -58,7 +58,7 @@ class Server:
         self._named = 0
         self._printed.text = ""
         try:
-            status, value, watched = self._perform(target, name, args, kwargs, mode)
+            status, value, watched = self.perform(target, name, args, kwargs, mode)
             return encode([status, value, self._printed.text, watched], self._refer)
         except WireError as error:
             return encode(["unsendable", str(error), "", None])
@@ -72,9 +72,10 @@ class Server:
         fields = [found.kinds, found.message, found.frames, found.deliberate]
         return encode(["raised", fields, self._printed.text, None])
 
-    def _perform(
+    def perform(
         self, target: Any, name: str, args: list[Any], kwargs: dict[str, Any], mode: str
     ) -> tuple[str, Any, Any]:
+        found: Any
         if target is False:
             found = next((space[name] for space in self._namespaces if name in space), _ABSENT)
             if found is _ABSENT:

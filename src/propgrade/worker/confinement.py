@@ -22,7 +22,7 @@ MAX_FILE_BYTES = 8 * 2**20
 MAX_TASKS = 32
 
 # Only calls that act on the process itself, or on files, where Landlock decides. That leaves out
-# sockets, signals, exec, tracing, links, ownership, modes, new sessions, and all that is yet to come.
+# sockets, signals, exec, tracing, links, ownership, modes, new sessions, and calls yet to come.
 _ALLOWED = """
     read write readv writev pread64 pwrite64 lseek close dup dup2 dup3 pipe pipe2 recvmsg recvfrom
     sendto getsockname getsockopt fstat newfstatat stat lstat statx statfs fstatfs access faccessat

@@ -1,4 +1,4 @@
-"""The worker on Linux: a clean parent, a fork for each submission, a fork of that for each check."""
+"""The worker on Linux: a clean parent, a fork for a submission, a fork of that for a check."""
 
 import ctypes
 import faulthandler
@@ -28,16 +28,18 @@ def main() -> None:
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     with control.makefile("rb") as stream:
         setup = msgspec.msgpack.decode(receive(stream), type=Setup)
+    prison = Prison(setup.confinement, setup.room) if setup.confinement else None
+    environment = Environment(setup)
     try:
-        _serve(control, setup)
+        _serve(control, setup, environment, prison)
     finally:
         # The judge may have been killed, and then nobody else will tidy up.
         shutil.rmtree(Path(setup.room).parent, ignore_errors=True)
 
 
-def _serve(control: socket.socket, setup: Setup) -> None:
-    prison = Prison(setup.confinement, setup.room) if setup.confinement else None
-    environment = Environment(setup)
+def _serve(
+    control: socket.socket, setup: Setup, environment: Environment, prison: Prison | None
+) -> None:
     faulthandler.register(signal.SIGUSR1, 2, all_threads=False)
     _prctl(_ADOPT_ORPHANS, 1)
     gc.freeze()  # A collection in a child would copy every page that it looked at.

@@ -33,7 +33,7 @@ class Loader:
         self._builtins = vars(builtins) | names if names else vars(builtins)
         self._running: list[Starting] = []
         self._modules: dict[str, ModuleType] = {}
-        folders = dict.fromkeys([*(PurePosixPath(entry).parent for entry in job.entries), "."])
+        folders = dict.fromkeys(PurePosixPath(entry).parent for entry in [*job.entries, ""])
         self._path = [str(room / folder) for folder in folders]
 
     def load(self) -> list[dict[str, Any]]:
@@ -109,9 +109,12 @@ class Loader:
         names = _bound_by(statement)
         if (file, statement.lineno) in self._job.skip:
             return
-        if self._job.definitions_only and not _defines(statement):
+        if self._job.definitions_only and _is_demo(statement, namespace):
             return
-        starting = Starting(file, statement.lineno, names, isinstance(statement, _IMPORTS))
+        # Not the bodies of functions, which do not run yet, nor loops, which may never end.
+        inner = statement.body if isinstance(statement, ast.Try | ast.If | ast.With) else []
+        imports = any(isinstance(each, _IMPORTS) for each in [statement, *inner])
+        starting = Starting(file, statement.lineno, names, imports)
         self.report(starting)
         self._running.append(starting)
         try:
@@ -121,7 +124,7 @@ class Loader:
         except MemoryError:
             raise  # What filled the memory may still be alive, so start again without it.
         except BaseException as error:
-            if isinstance(error, BannedImport) and starting.imports:
+            if isinstance(error, BannedImport) and isinstance(statement, _IMPORTS):
                 namespace.update({name: Unavailable(error.package) for name in names})
             elif not quietly:
                 self.report(self._failure(starting, error))
@@ -162,5 +165,11 @@ def _bound_by(statement: ast.stmt) -> tuple[str, ...]:
     return ()
 
 
-def _defines(statement: ast.stmt) -> bool:
-    return isinstance(statement, (*_DEFINITIONS, *_IMPORTS, ast.Assign, ast.AnnAssign))
+def _is_demo(statement: ast.stmt, namespace: dict[str, Any]) -> bool:
+    """Whether it defines nothing, or assigns what the student's own code computes."""
+    if not isinstance(statement, ast.Assign | ast.AnnAssign):
+        return not isinstance(statement, (*_DEFINITIONS, *_IMPORTS))
+    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
+    names = (node.id for call in calls for node in ast.walk(call) if isinstance(node, ast.Name))
+    homes = (getattr(namespace.get(name), "__module__", None) for name in names)
+    return namespace["__name__"] in homes

@@ -7,6 +7,7 @@ import tokenize
 from dataclasses import dataclass
 
 MAX_ERRORS = 50
+_MARGIN = re.compile(r"[^\s#]")
 _STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 # After a broken definition, prose at the margin may still be inside its docstring.
 _SURE_STATEMENT = re.compile(
@@ -36,7 +37,10 @@ def parse(data: bytes) -> tuple[list[ast.stmt], list[Broken]]:
             at = min(max(error.lineno or 1, 1), len(lines))
             start, end = _block_around(lines, at - 1)
             names = [match[1] for line in lines[start:end] if (match := _DEFINITION.match(line))]
-            broken.append(Broken(at, f"{type(error).__name__}: {error.msg}", tuple(names)))
+            # An unfinished block or string is first noticed further down, in innocent code.
+            own = _error(["\n"] * start + lines[start:end]) or error
+            line = min(own.lineno or at, end)
+            broken.append(Broken(line, f"{type(own).__name__}: {own.msg}", tuple(names)))
             lines[start:end] = ["\n"] * (end - start)
         except (RecursionError, MemoryError):
             return [], [Broken(0, "This file nests too deeply for Python to read it.")]
@@ -54,21 +58,20 @@ def source_lines(data: bytes) -> list[str]:
 
 def _block_around(lines: list[str], at: int) -> tuple[int, int]:
     # A line at the margin starts a statement only if all that comes before it is complete.
-    starts = (number for number in range(at, 0, -1) if _STATEMENT.match(lines[number]))
-    start = next((number for number in starts if _parses(lines[:number])), 0)
+    starts = (number for number in range(at, 0, -1) if _MARGIN.match(lines[number]))
+    start = next((number for number in starts if not _error(lines[:number])), 0)
     # A stray indented line is no reason to lose the import or assignment above it.
-    if start < at and not _OPENS_BLOCK.match(lines[start]) and _parses(lines[:at]):
+    if start < at and not _OPENS_BLOCK.match(lines[start]) and not _error(lines[:at]):
         start = at
-    head = next((n for n in range(start, at + 1) if not lines[n].startswith("@")), start)
+    rest = range(start, len(lines))
+    head = next((number for number in rest if not lines[number].startswith("@")), start)
     pattern = _SURE_STATEMENT if _DEFINITION.match(lines[head]) else _STATEMENT
-    # An unfinished block is reported at the next statement, which is innocent.
-    first = at if at > head and _DEFINITION.match(lines[at]) else at + 1
-    return start, next((n for n in range(first, len(lines)) if pattern.match(lines[n])), len(lines))
+    return start, next((n for n in rest if n > head and pattern.match(lines[n])), len(lines))
 
 
-def _parses(lines: list[str]) -> bool:
+def _error(lines: list[str]) -> SyntaxError | None:
     try:
         ast.parse("".join(lines))
-    except SyntaxError:
-        return False
-    return True
+    except SyntaxError as error:
+        return error
+    return None

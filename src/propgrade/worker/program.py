@@ -42,6 +42,10 @@ class Environment:
         self.room = Path(setup.room)
         self.printed = Printed()
         sys.modules["provided"] = provided = ModuleType("provided")
+        # A notebook's own call of the checks does nothing while the notebook is being checked.
+        sys.modules["propgrade.notebook"] = door = ModuleType("propgrade.notebook")
+        vars(door)["run_checks"] = lambda *args, **kwargs: None
+        vars(sys.modules["propgrade"])["notebook"] = door
         os.chdir(self.room)
         self.bans = Bans(setup.bans)
         exec(compile(setup.provided, "<provided>", "exec"), vars(provided))

@@ -18,8 +18,8 @@ def replace_entropy() -> None:
         seed(self, _entropy.getrandbits(64) if a is None else a, version)
 
     random.Random.seed = seeded  # type: ignore[method-assign]
-    random.seed = random._inst.seed  # type: ignore[attr-defined]
-    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined, assignment]
+    random.seed = random._inst.seed
+    os.urandom = random._urandom = _entropy.randbytes  # type: ignore[attr-defined]
 
 
 def reseed() -> None:
