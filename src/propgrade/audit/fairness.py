@@ -1,0 +1,99 @@
+"""Is it fair? Right solutions on the stored cases and on fresh ones."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+
+from propgrade.audit.findings import Evidence, NearMiss, RightSolution
+from propgrade.audit.panel import Panel
+from propgrade.authoring.checks import Check
+from propgrade.authoring.comparison import noting_shares
+from propgrade.cases.format import Case
+from propgrade.cases.store import Cases
+from propgrade.course.exercise import Exercise
+from propgrade.judge.conversation import Ask, Trial
+from propgrade.judge.judge import Judge
+from propgrade.judge.suite import Suite
+from propgrade.results.verdicts import Failure
+from propgrade.sandbox.link import Halt
+from propgrade.sandbox.session import Session
+from propgrade.submission import Submission
+
+# Another right program's rounding errors can easily be ten times those of the ones at hand.
+NEAR = 0.1
+
+
+@dataclass
+class _Run:
+    failures: list[Evidence]
+    shares: dict[str, float]
+    taken_for: list[str]
+
+
+def right_programs(exercise: Exercise) -> dict[str, Submission]:
+    """The model comes first."""
+    others = {f"right/{name}.py": each for name, each in exercise.right_solutions().items()}
+    return {"solution.py": exercise.program(), **others}
+
+
+def try_right_solutions(panel: Panel, stored: Cases, fresh: Cases) -> tuple[RightSolution, ...]:
+    programs = right_programs(panel.exercise)
+    on_stored = panel.map("Right solutions, stored cases", _run, stored, programs.values())
+    on_fresh = panel.map("Right solutions, fresh cases", _run, fresh, programs.values())
+    return tuple(
+        RightSolution(
+            name,
+            tuple(old.failures),
+            tuple(new.failures),
+            tuple(
+                NearMiss(check, share)
+                for check in old.shares
+                if (share := max(old.shares[check], new.shares[check])) >= NEAR
+            ),
+            tuple(old.taken_for),
+        )
+        for name, old, new in zip(programs, on_stored, on_fresh, strict=True)
+    )
+
+
+def _run(judge: Judge, program: Submission) -> _Run:
+    bench, run = judge.bench, _Run([], {}, [])
+    examination = judge.examine(program, shrink=False)
+    for check in bench.exercise.checks:
+        suite = Suite(check, bench.cases.of(check.name), bench.model)  # It remembers no reply.
+        holds, run.shares[check.name] = _measured(suite, examination.session(check.part))
+        verdict = None if holds else examination.verdict(check)
+        if verdict and verdict.outcome not in ("passed", "blocked"):
+            stub = Failure("raised", "It raises NotImplementedError.")
+            run.failures.append(Evidence(check.name, verdict.failure or stub))
+    # The judge looks for a name only after a failure, which one other slip would bring about.
+    for part in bench.exercise.parts:
+        suspects = [mistake for mistake in bench.cases.mistakes if mistake.part == part]
+        with suppress(Halt):
+            session, probes = examination.session(part), bench.cases.probes(part)
+            if diagnosis := bench.observatory.diagnose(session, probes, suspects):
+                run.taken_for.append(diagnosis.mistake)
+    return run
+
+
+def _measured(suite: Suite, session: Session) -> tuple[bool, float]:
+    """Whether every case holds, and the largest share of a tolerance that was used."""
+    shares = [0.0]
+
+    def rule(case: Case, ask: Ask) -> Trial:
+        with noting_shares(shares):
+            return suite.by_the_model(case, ask)
+
+    try:
+        return suite.first_failure(session, rule) is None, max(shares)
+    except Halt:
+        return False, 0
+
+
+def unfair_checks(exercise: Exercise, rights: tuple[RightSolution, ...]) -> set[Check]:
+    """Those that a right solution fails, or never reaches. To fail them proves nothing."""
+    failed = {e.check for right in rights for e in (*right.fails_stored, *right.fails_fresh)}
+    unfair: set[Check] = set()
+    for check in exercise.checks:
+        if check.name in failed or unfair.intersection(check.after):
+            unfair.add(check)
+    return unfair

@@ -1,0 +1,179 @@
+"""An audit from start to end."""
+
+import secrets
+import warnings
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from importlib.util import decode_source, find_spec
+from pathlib import Path
+
+from msgspec import json, structs
+
+from propgrade.audit.classwork import Class, search_class
+from propgrade.audit.comparing import set_standards
+from propgrade.audit.fairness import try_right_solutions, unfair_checks
+from propgrade.audit.findings import FORMAT, Fault, Findings, KnownMistake, Survivor
+from propgrade.audit.fresh import draw_fresh, seeds_for
+from propgrade.audit.gaming import try_cheats
+from propgrade.audit.panel import Panel, Progress
+from propgrade.audit.samples import samples_of
+from propgrade.audit.searching import Searcher
+from propgrade.audit.strength import Suspect, judge_mistake, judge_mutant
+from propgrade.audit.transcripts import Reach
+from propgrade.cases.store import Cases, stored_cases
+from propgrade.course.exercise import Exercise
+from propgrade.drawing.draw import draw, ensure_cases, redraw
+from propgrade.errors import AuthorError, PropgradeError, StaleCasesError
+from propgrade.results.storage import replace_files
+from propgrade.submission import Submission
+
+CASES = 200
+CASES_FOR_A_CLASS = 1000
+
+
+def audit(
+    exercise: Exercise,
+    submissions: Sequence[Path] = (),
+    *,
+    cases: int | None = None,
+    seed: int | None = None,
+    mutants: bool = True,
+    pattern: str | None = None,
+    jobs: int | None = None,
+    confined: bool = True,
+    progress: Progress = lambda step, done, total: None,
+) -> Findings:
+    """Measure the exercise on `cases` fresh inputs a check. No stored case is changed."""
+    if not exercise.has_answers:
+        raise PropgradeError(f"An audit needs {exercise.secret / 'solution.py'}.")
+    if mutants and not find_spec("mutmut"):
+        raise PropgradeError(
+            "Making mutants needs mutmut. Install it with `pip install 'propgrade[audit]'`, "
+            "or leave them out with --no-mutants."
+        )
+    count = cases or (CASES_FOR_A_CLASS if submissions else CASES)
+    seed = secrets.randbits(32) if seed is None else seed
+    panel = Panel(exercise, jobs, progress)
+    with warnings.catch_warnings(action="ignore"):  # A mutant's NaN makes NumPy warn in a check.
+        progress("Reading the stored cases", 0, 1)
+        stored, starter, case_problems = _cases_to_audit(exercise)
+        group = Class(exercise, starter, submissions, pattern) if submissions else None
+        fresh, model_failures = draw_fresh(panel, stored, count, seed)
+        rights = try_right_solutions(panel, stored, fresh)
+        unfair = unfair_checks(exercise, rights)
+        searcher = Searcher(
+            frozenset(check.name for check in exercise.checks if check not in unfair),
+            set_standards(panel, samples_of(exercise, stored, fresh, count, seed)),
+        )
+        guarded = replace(panel, confined=confined, hide=submissions)
+        class_search = search_class(guarded, group, stored, fresh, searcher) if group else None
+        made, survivors, faults = (
+            _mutants(panel, stored, fresh, searcher) if mutants else (0, (), ())
+        )
+        return Findings(
+            FORMAT,
+            exercise.name,
+            max_score=sum((check.points for check in exercise.checks), Decimal()),
+            seed=seed,
+            seeds=seeds_for(count),
+            stored_cases=sum(len(stored.of(check.name)) for check in exercise.checks),
+            fresh_cases=sum(len(fresh.of(check.name)) for check in exercise.checks),
+            case_problems=case_problems,
+            model_failures=tuple(model_failures),
+            right_solutions=rights,
+            mistakes=_mistakes(panel, stored, fresh, searcher),
+            mutants=made,
+            survivors=survivors,
+            faults=faults,
+            cheats=try_cheats(panel, stored, starter),
+            class_search=class_search,
+        )
+
+
+def pin(exercise: Exercise, findings: Findings) -> Findings:
+    """Add the inputs that were found to the stored cases."""
+    if pins := findings.pins:
+        try:
+            redraw(exercise, pins)
+        except AuthorError as error:
+            raise AuthorError(
+                f"Nothing was pinned, as the cases still have faults:\n{error}"
+            ) from None
+    return structs.replace(findings, pinned=sum(map(len, pins.values())))
+
+
+def write_json(findings: Findings, path: Path) -> None:
+    answers = {
+        "passed": findings.passed,
+        "fair": findings.is_fair,
+        "strong": findings.is_strong,
+        "can_be_gamed": findings.can_be_gamed,
+    }
+    document = json.encode({"format": FORMAT, **answers, **structs.asdict(findings)})
+    path.parent.mkdir(parents=True, exist_ok=True)
+    replace_files({path: json.format(document) + b"\n"})
+
+
+def _cases_to_audit(exercise: Exercise) -> tuple[Cases, str, tuple[str, ...]]:
+    """The stored cases, or else a draft and what is amiss. An exercise too weak to have its
+    cases stored needs an audit most of all."""
+    try:
+        cases, starter, problems = ensure_cases(exercise), "", []
+    except (StaleCasesError, AuthorError) as error:
+        draft = draw(exercise, stored_cases(exercise))
+        cases, starter = draft.cases, draft.starter
+        problems = [str(error)] if isinstance(error, StaleCasesError) else []
+        problems += draft.slips or ([] if problems else [str(error)])
+    path = exercise.public / "starter.py"
+    handed_out = decode_source(path.read_bytes()) if path.exists() else starter
+    return cases, handed_out, tuple(dict.fromkeys(problems))
+
+
+def _mistakes(
+    panel: Panel, stored: Cases, fresh: Cases, searcher: Searcher
+) -> tuple[KnownMistake, ...]:
+    exercise = panel.exercise
+    names = [mistake.name for mistake in exercise.mistakes]
+    judged = dict(
+        zip(names, panel.map("Known mistakes", judge_mistake, stored, names), strict=True)
+    )
+    uncaught = {
+        mistake.name: Suspect(
+            exercise.program(mistake),
+            [d.name for d in (*exercise.checks, *exercise.observers) if d.part == mistake.part],
+        )
+        for mistake in exercise.mistakes
+        if not judged[mistake.name][0]
+    }
+    found = panel.map("Searching uncaught mistakes", searcher.search, fresh, uncaught.values())
+    searches = dict(zip(uncaught, found, strict=True))
+    return tuple(KnownMistake(name, *judged[name], searches.get(name)) for name in names)
+
+
+def _mutants(
+    panel: Panel, stored: Cases, fresh: Cases, searcher: Searcher
+) -> tuple[int, tuple[Survivor, ...], tuple[Fault, ...]]:
+    from propgrade.audit.mutants import mutants_of
+
+    exercise = panel.exercise
+    panel.progress("Making mutants", 0, 1)
+    mutants = mutants_of(decode_source((exercise.secret / "solution.py").read_bytes()))
+    reach = Reach(exercise, stored)
+    suspects = {
+        mutant: Suspect(Submission.of_source(mutant.source, "solution.py"), reach.of(mutant.line))
+        for mutant in mutants
+    }
+    losses = panel.map("Judging mutants", judge_mutant, stored, suspects.values())
+    alive = []
+    faults: dict[str, Fault] = {}
+    for mutant, loss in zip(suspects, losses, strict=True):
+        if loss is None:
+            alive.append(mutant)
+        elif loss.failure and loss.outcome == "fault":
+            faults.setdefault(loss.check, Fault(loss.check, loss.failure.message, mutant.diff))
+    searches = panel.map(
+        "Searching survivors", searcher.search, fresh, [suspects[m] for m in alive]
+    )
+    survivors = (Survivor(m.line, m.diff, found) for m, found in zip(alive, searches, strict=True))
+    return len(suspects), tuple(survivors), tuple(faults.values())

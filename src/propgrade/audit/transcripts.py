@@ -1,0 +1,43 @@
+"""The calls that checks make, as they go when the model plays the student."""
+
+from collections.abc import Iterable, Iterator
+
+from propgrade.authoring.checks import Property
+from propgrade.cases.format import Case
+from propgrade.cases.store import Cases
+from propgrade.course.exercise import Exercise
+from propgrade.course.sources import Source
+from propgrade.judge.conversation import Conversation, attempt
+from propgrade.judge.model import Model
+from propgrade.wire.values import decode
+
+
+def transcripts(model: Model, declared: Property, cases: Iterable[Case]) -> Iterator[Conversation]:
+    for case in cases:
+        student = Conversation(model.live("student"))
+        yield attempt(declared, case.inputs, student, model.replaying(case.model)).student
+
+
+def spread(cases: list[Case], most: int) -> list[Case]:
+    """At most so many, of all sizes."""
+    return cases[:: -(-len(cases) // most) or 1]
+
+
+class Reach:
+    """Which checks and observers can run which lines of the model."""
+
+    def __init__(self, exercise: Exercise, cases: Cases) -> None:
+        source, model = Source(exercise.secret / "solution.py"), Model(exercise)
+        self._lines: dict[str, set[int]] = {}
+        for declared in (*exercise.checks, *exercise.observers):
+            talks = transcripts(model, declared, spread(cases.of(declared.name), 20))
+            called = {decode(request, str)[2] for talk in talks for request in talk.requests}
+            needed = source.needed_by(s for name in called for s in source.binding.get(name, ()))
+            self._lines[declared.name] = {
+                line for s in needed for line in range(s.lineno, (s.end_lineno or 0) + 1)
+            }
+
+    def of(self, line: int) -> list[str]:
+        """Those that reach the line, the most direct first. All of them if none seems to."""
+        near = [name for name, lines in self._lines.items() if line in lines]
+        return sorted(near or self._lines, key=lambda name: len(self._lines[name]))

@@ -1,0 +1,85 @@
+"""New calls from old ones, for exercises whose strategies draw little or nothing.
+
+Nothing here knows the contract, so a value keeps whatever it may have been promised: its type, its
+sign, its order, its gaps, and a length that it shares with another.
+"""
+
+from collections.abc import Collection, Iterator
+from itertools import pairwise
+from random import Random
+from typing import Any
+
+import numpy as np
+
+_LONGEST = 12
+
+
+class Varier:
+    def __init__(self, random: Random, keywords: Collection[str]) -> None:
+        """`keywords` are strings that name an option, and so stay as they are."""
+        self._random, self._keywords = random, keywords
+
+    def vary(self, arguments: list[Any]) -> list[Any]:
+        """`arguments` has an entry for each argument of a series of calls."""
+        random, varied = self._random, list(arguments)
+        if sized := [at for at, value in enumerate(varied) if self._length(value)]:
+            chosen = random.choice(sized)
+            length = self._length(varied[chosen])
+            rows = random.choices(range(length), k=random.randint(1, _LONGEST))
+            alike = [at for at in sized if self._length(varied[at]) == length]
+            for at in random.choice([[], [chosen], alike, alike]):
+                varied[at] = _taken(varied[at], rows)
+        rate = random.choice([0.1, 0.3, 0.7])
+        nudged = (self._nudged(value, rate, _least(value)) for value in varied)
+        return list(map(_ordered_like, nudged, arguments))
+
+    def _length(self, value: Any) -> int:
+        is_text = isinstance(value, str) and value not in self._keywords
+        return len(value) if is_text or isinstance(value, list | tuple | np.ndarray) else 0
+
+    def _nudged(self, value: Any, rate: float, least: float) -> Any:
+        if isinstance(value, np.ndarray):
+            cells = self._nudged(value.tolist(), rate, least)
+            return np.array(cells, dtype=value.dtype).reshape(value.shape)
+        if isinstance(value, list | tuple):
+            return type(value)(self._nudged(item, rate, least) for item in value)
+        if isinstance(value, dict):
+            return {key: self._nudged(item, rate, _least(item)) for key, item in value.items()}
+        if not isinstance(value, int | float) or self._random.random() > rate:
+            return value
+        if isinstance(value, bool):
+            return not value
+        step = self._random.choice([-3, -2, -1, 1, 2, 3])
+        if isinstance(value, float) and not value.is_integer():
+            moved = value * (1 + step / 4)
+        else:
+            moved = value + step
+        return value if moved < 0 <= least or moved == 0 < least else moved
+
+
+def _taken(value: Any, rows: list[int]) -> Any:
+    if isinstance(value, np.ndarray):
+        return value[rows]
+    items = [value[row] for row in rows]
+    return "".join(items) if isinstance(value, str) else type(value)(items)
+
+
+def _numbers(value: Any) -> Iterator[float]:
+    if isinstance(value, list | tuple | np.ndarray):
+        for item in value.tolist() if isinstance(value, np.ndarray) else value:
+            yield from _numbers(item)
+    elif isinstance(value, int | float) and value == value:
+        yield value
+
+
+def _least(value: Any) -> float:
+    return min(_numbers(value), default=0)
+
+
+def _ordered_like(value: Any, original: Any) -> Any:
+    if not isinstance(original, list | tuple | np.ndarray) or len(original) < 3:
+        return value
+    is_flat = all(isinstance(item, int | float | np.integer | np.floating) for item in original)
+    if is_flat and all(one <= other for one, other in pairwise(original)):
+        return _taken(value, sorted(range(len(value)), key=value.__getitem__))
+    return value
