@@ -93,6 +93,7 @@ def test_a_slip_that_gives_the_right_answer_costs_nothing(worked):
         ("9**9**9", "too large"),
         ("1e999999999999999999999", "no value"),
         ("(" * 90 + "1" + ")" * 90, "nests"),
+        ("1=1=1=1=1=1", "chain"),
         ("-" * 199 + "1", "nests"),
         pytest.param("(" * 10**6, "longer", id="a megabyte of brackets"),
         ("__import__('os').getcwd()", "out of place"),

@@ -64,7 +64,7 @@ def mark_table(
         exercise=f"{exercise.name}-by-hand",
         title=f"{exercise.title}, by hand",
         cases=sha256(msgspec.json.encode([common, versions])).hexdigest()[:16],
-        checks=tuple(CheckInfo(q.name, q.name, q.law, q.points) for q in questions),
+        checks=tuple(CheckInfo(q.name, q.name, q.title, q.points) for q in questions),
         students=tuple(sorted(students, key=lambda result: result.student)),
         notes=(one_line(f"No answers from {len(absent)}: {', '.join(absent)}"),) * bool(absent),
     )

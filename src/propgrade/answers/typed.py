@@ -10,6 +10,7 @@ from decimal import Context, Decimal, DecimalException, Overflow, localcontext
 
 MAX_LENGTH = 200
 MAX_DEPTH = 20
+MAX_SIDES = 5
 
 _ARITHMETIC = Context(prec=50, Emax=100, Emin=-100)
 _FUNCTIONS: dict[str, Callable[[Decimal], Decimal]] = {
@@ -37,6 +38,8 @@ def read_typed(text: str, unit: str = "") -> list[Decimal]:
     if _DATE.fullmatch(text):
         raise Unreadable("it looks like a date, which a spreadsheet may have made of a fraction")
     sides = re.sub(r"^[a-z ]*=+", "", text).split("=")
+    if len(sides) > MAX_SIDES:
+        raise Unreadable(f"it is a chain of more than {MAX_SIDES} values")
     try:
         with localcontext(_ARITHMETIC):
             return [_Parser(side).whole() for side in sides]

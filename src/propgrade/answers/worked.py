@@ -99,7 +99,7 @@ def _work(question: Question, numbers: bytes) -> Worked:
         )
         return Worked(
             name=question.name,
-            title=question.law,
+            title=question.title,
             points=question.points,
             places=question.places,
             unit=question.unit,

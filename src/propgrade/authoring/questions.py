@@ -29,6 +29,7 @@ from propgrade.errors import AuthorError
 class Question(Check):
     """A value that is derived exactly, computed by a program and asked of a student."""
 
+    title: str
     given: Inputs
     call: Function
     vary: Callable[[Random], Inputs | None] | None
@@ -65,6 +66,7 @@ def question(
             raise Mismatch(got, "==", expected, "")
 
     def declare(derive: Function) -> Question:
+        title = docstring_of(derive).removesuffix(".")
         with at_fault(derive):
             numbers = as_json(given)
             inspect.signature(derive).bind("board", **numbers)
@@ -84,9 +86,10 @@ def question(
             strategies={},
             examples=examples,
             cases=1,
-            law=docstring_of(derive),
+            law=f"Worked value: {title}.",
             points=exact_points(derive, points),
             after=prerequisites(derive, after),
+            title=title,
             given=numbers,
             call=call,
             vary=vary,
