@@ -11,8 +11,8 @@ from .inputs import CRITERIA, dataset, in_line, limits, node, stacked
 from .reading import assert_divides, assert_unchanged, cut_of, leaves_of, nodes_of
 from .ties import has_one_tree
 
-# The best cut lies among 99, off every coarse grid of values or quantiles.
-NEEDLE = dataset(node(37, 63), np.arange(100) ** 2 / 16)
+# One best cut among 99. No coarse grid of values or quantiles hits it in both.
+NEEDLES = [dataset(node(left, 100 - left), np.arange(100) ** 2 / 16) for left in (37, 98)]
 # Where gains are tiny, a search that rounds them or demands a clear lead settles for less.
 CLOSE_RACE = stacked(node(18, 19), node(16, 17), node(14, 15))
 # The criteria disagree only on the left of the root, or only on its right.
@@ -55,7 +55,7 @@ def split_reports_its_own_gain(student, model, data, criterion):
     after=split_finds_a_clear_cut,
     examples=[
         {"data": data, "criterion": criterion}
-        for data in [*inputs.AWKWARD_DATA, NEEDLE, CLOSE_RACE]
+        for data in [*inputs.AWKWARD_DATA, *NEEDLES, CLOSE_RACE]
         for criterion in CRITERIA
     ],
     cases=60,
@@ -78,11 +78,14 @@ def no_cut_beats_the_split(student, model, data, criterion):
     points=1.75,
     after=tree_finds_a_clear_cut,
     examples=[
-        *({"data": data, "settings": limits(max_depth=1)} for data in inputs.AWKWARD_DATA),
+        *(
+            {"data": data, "settings": limits(max_depth=1)}
+            for data in inputs.AWKWARD_DATA + NEEDLES
+        ),
+        {"data": dataset([0, 0, 1], [0, 0, 1]), "settings": limits(min_samples_split=3)},
         {"data": inputs.TINY_GAIN, "settings": limits(1, 100, "entropy")},
         {"data": inputs.ALTERNATING, "settings": limits(max_depth=50)},
         {"data": inputs.ALTERNATING, "settings": limits(max_depth=5, min_samples_split=10)},
-        {"data": NEEDLE, "settings": limits()},
         {"data": inputs.CRITERIA_DISAGREE, "settings": limits(1, 2, "entropy")},
         *(
             {"data": data, "settings": limits(2, 2, criterion)}

@@ -33,7 +33,8 @@ AWKWARD_NODES = [{"y": y} for y in inputs.AWKWARD_NODES]
 def grows_with_mixing(impurity, counts):
     size, few, more = counts
     lopsided, evener = impurity(node(size - few, few)), impurity(node(size - more, more))
-    assert number(lopsided) < number(evener), "The second node is nearer 50/50 than the first."
+    grows = number(lopsided) < number(evener)
+    assert grows, "The second node is nearer 50/50, so its impurity should be greater."
 
 
 def spans_its_range(impurity, y, greatest):
@@ -132,13 +133,15 @@ def cleaner_cut_gains_more(student, counts):
     size, few, more = counts
     cleaner = student.information_gain(node(size - few, few), node(few, size - few))
     muddier = student.information_gain(node(size - more, more), node(more, size - more))
-    assert number(cleaner) > number(muddier), "The first cut has purer sides than the second."
+    gains_more = number(cleaner) > number(muddier)
+    assert gains_more, "The first cut has purer sides, so its gain should be greater."
 
 
 @check(
     part="information_gain",
     points=0.5,
     after=cleaner_cut_gains_more,
+    examples=[{"sides": (node(4), node(1, 1)), "criterion": name} for name in CRITERIA],
     cases=30,
     sides=inputs.cuts(),
     criterion=inputs.criteria,
@@ -171,7 +174,11 @@ def same_shares_gain_nothing(student, sides, criterion):
     after=cleaner_cut_gains_more,
     examples=[
         {"sides": sides, "options": options}
-        for sides in [(node(1), node(0, 1)), (node(1), node(1, 2)), (node(0, 1), node(98, 1))]
+        for sides in [
+            (node(1), node(0, 1)),
+            (node(0, 1), node(98, 1)),
+            (np.array([-1_000_000, 999_999]), np.array([1_000_000])),
+        ]
         for options in [{}, {"criterion": "entropy"}]
     ],
     cases=100,
@@ -300,6 +307,8 @@ def tree_learns_a_clear_rule(student, data):
     examples=[
         {"data": in_line(0, 1), "settings": limits(max_depth=0)},
         {"data": in_line(0, 1), "settings": limits(min_samples_split=3)},
+        {"data": in_line(0, 1, 2, 2), "settings": limits(min_samples_split=3)},
+        {"data": in_line(2, 2, 0, 1), "settings": limits(min_samples_split=3)},
         {"data": inputs.ALTERNATING, "settings": limits(max_depth=7)},
         {"data": inputs.ALTERNATING, "settings": limits(max_depth=9, min_samples_split=11)},
     ],
@@ -311,9 +320,10 @@ def tree_obeys_its_limits(student, data, settings):
     """No node is cut at depth `max_depth`, or with fewer than `min_samples_split` rows."""
     for cut in nodes_of(fitted(student, data, settings).as_dict(), data[0]):
         if not cut.is_leaf:
-            assert cut.depth < settings["max_depth"], f"{cut.name} is cut at depth {cut.depth}."
-            size = len(cut.rows)
-            assert size >= settings["min_samples_split"], f"{cut.name} is cut with {size} row(s)."
+            too_deep = cut.depth >= settings["max_depth"]
+            assert not too_deep, f"{cut.name} is at depth {cut.depth}, so it should be a leaf."
+            too_small = len(cut.rows) < settings["min_samples_split"]
+            assert not too_small, f"{cut.name} has {len(cut.rows)} row(s), so it should be a leaf."
 
 
 @check(
@@ -367,6 +377,7 @@ def no_gain_means_one_leaf(student, data, settings):
     after=tree_finds_a_clear_cut,
     examples=[
         {"data": inputs.ALTERNATING, "max_depth": 20},
+        {"data": inputs.dataset([0, 1], *[[0, 0]] * 3, [0, 0.5]), "max_depth": 1},
         {"data": in_line(-1_000_000, -999_999), "max_depth": 0},
         {"data": inputs.dataset([999_999, 1_000_000], [999, 999.5]), "max_depth": 1},
     ],

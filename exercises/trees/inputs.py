@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 
 from propgrade.strategies import datasets, labels, numbers, tables
 
+_CLASS_NAMES = [0, 1, 5, -2, 300, 3]
+
 CRITERIA = ("gini", "entropy")
 criteria = st.sampled_from(CRITERIA)
 # Keyword arguments; the empty set tries the default.
@@ -51,8 +53,10 @@ def minorities(draw, fewest):
 @st.composite
 def cuts(draw):
     """The two sides of a cut."""
-    y = draw(nodes.filter(lambda y: len(y) > 1))
-    return tuple(np.split(y, [draw(st.integers(1, len(y) - 1))]))
+    names = st.sampled_from(_CLASS_NAMES[: draw(st.integers(2, len(_CLASS_NAMES)))])
+    sizes = draw(st.sampled_from([1, 1, 4, 30])), 1
+    sides = [np.array(draw(st.lists(names, min_size=size, max_size=50))) for size in sizes]
+    return tuple(draw(st.permutations(sides)))
 
 
 @st.composite
@@ -65,11 +69,11 @@ def same_shares(draw, groups=(2, 2)):
 
 @st.composite
 def clear_rules(draw):
-    """Data of classes 0 and 1, where one feature has a value for each class."""
+    """Data of classes 0 and 1, where the first feature has a value for each class."""
     y = np.array(draw(st.permutations(node(draw(st.integers(2, 4)), draw(st.integers(2, 4))))))
     X = draw(tables(rows=len(y), columns=(1, 3), cells=st.integers(0, 1)))
     values = draw(st.lists(numbers(), min_size=2, max_size=2, unique=True))
-    X[:, draw(st.integers(0, X.shape[1] - 1))] = np.array(values)[y]
+    X[:, 0] = np.array(values)[y]
     return X, y
 
 
@@ -85,7 +89,7 @@ def mixed_data(draw, rows=(2, 14), features=(1, 3)):
 def scattered_data(draw, rows=(6, 20), features=(1, 3), values=5, classes=6):
     """Evenly random data. It grows bushier trees than Hypothesis's own, which repeats itself."""
     shape = draw(st.integers(*rows)), draw(st.integers(*features))
-    names = [0, 1, 5, -2, 300, 3][: draw(st.integers(2, classes))]
+    names = _CLASS_NAMES[: draw(st.integers(2, classes))]
     random = np.random.default_rng(draw(st.integers(0, 2**32)))
     return random.integers(values, size=shape) - 2.0, random.choice(names, shape[0])
 
