@@ -6,11 +6,15 @@ import shutil
 import signal
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
+from courses import write_course
 from intake.packing import notebook, packings, written, zipped
 
 from propgrade import PropgradeError, grade
+from propgrade.course.course import Course
+from propgrade.grading.demo import demo
 from propgrade.results.storage import load_results, locked
 
 CHECKS = '''
@@ -53,7 +57,7 @@ def here(drawn, tmp_path, monkeypatch):
 def run(*paths, **options):
     """The results, and how many students were not settled from the ledger."""
     tallies = []
-    options = {"confined": CONFINED, "progress": tallies.append} | options
+    options = {"jobs": 1, "confined": CONFINED, "progress": tallies.append} | options
     results = grade("sums", paths or "class", "out", "course", **options)
     return results, tallies[-1].done - tallies[-1].reused
 
@@ -85,11 +89,16 @@ def in_python(prelude):
     return subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
 
 
-@pytest.mark.parametrize("way", packings(CLASS, "sums"))
-def test_one_class_packed_any_way_gets_the_same_scores(here, way):
-    files, path, pattern = packings(CLASS, "sums")[way]
-    results, _ = run(written(here / "packed", files) / path, pattern=pattern)
-    assert {each.display_name: str(results.score(each)) for each in results.students} == SCORES
+def test_one_class_packed_any_way_gets_the_same_scores(here):
+    paths, expected = defaultdict(list), {}
+    for number, way in enumerate(packings(CLASS, "sums")):
+        renamed = {f"{name}{number}": code for name, code in CLASS.items()}
+        files, path, pattern = packings(renamed, "sums")[way]
+        paths[pattern].append(written(here / way, files) / path)
+        expected |= {f"{name}{number}": score for name, score in SCORES.items()}
+    for pattern, alike in paths.items():
+        results, _ = run(*alike, pattern=pattern)
+    assert {each.display_name: str(results.score(each)) for each in results.students} == expected
 
 
 def test_odd_submissions(here):
@@ -108,7 +117,7 @@ def test_odd_submissions(here):
             'x = """open', "# Text", "%%time\ndef double(x):\n    1 / 0", NEGATE
         ),
     }
-    results, _ = run(written(here / "odd", files))
+    results, _ = run(written(here / "odd", files), jobs=2)
     assert scores() == {
         **{"split": "3", "rivals": "", "essay": ""},
         **{"empty": "0", "binary": "0", "random": "3", "cells": "1"},
@@ -157,7 +166,7 @@ def test_unconfined_verdicts_are_not_reused_in_a_confined_run(here):
 
 
 def test_a_fault_is_blank_and_never_reused(here):
-    broken = CHECKS.replace("+ x == 0", "!= 99 or {}['a slip in the check']")
+    broken = CHECKS.replace("+ x == 0", "!= 99 or a_slip_in_the_check")
     shutil.rmtree(here / "course")
     written(
         here / "course", {"exercises/sums/checks.py": broken, "answers/sums/solution.py": RIGHT}
@@ -245,6 +254,20 @@ def test_a_second_run_on_the_folder_is_refused(here):
         second = grade_command("class", "--out", "out")
     assert (second.returncode, "Another run is using out" in second.stderr) == (2, True)
     assert not (here / "out/results.json").exists()
+
+
+def test_demo_grades_the_sample_classes_and_shows_one_mistake(tmp_path, monkeypatch, capsys):
+    mistakes = (
+        "from propgrade import mistake\n"
+        "@mistake('double', 'This triples.')\n"
+        "def triples(x):\n    return 3 * x\n"
+    )
+    write_course(tmp_path, "sums", checks=CHECKS, solution=RIGHT, mistakes=mistakes)
+    written(tmp_path / "answers/sums/class", {f"{name}.py": code for name, code in CLASS.items()})
+    monkeypatch.setattr(Course, "bundled", lambda: Course(tmp_path))
+    demo(tmp_path / "out", jobs=1)
+    assert scores(tmp_path / "out/sums") == SCORES
+    assert "Known mistake: This triples." in capsys.readouterr().out
 
 
 def test_from_a_canvas_download_to_the_upload(here):

@@ -106,6 +106,13 @@ def test_two_downloads_give_the_latest_attempt_in_either_order(take):
         assert not any(work.flags for work in found.work.values())
 
 
+def test_a_students_archive_cannot_hand_in_for_a_classmate(take):
+    files = {"a_101_201_x.py": A, "e_102_202_x.zip": zipped({"a_101_999_x.py": B})}
+    for paths in (files, []):
+        found = take(files, *paths)
+        assert (found.code("a (101)"), found.code("e (102)")) == ([A], [B])
+
+
 def test_attempts_of_a_pattern_are_ordered_only_when_they_can_be(take):
     files = {
         "a_2025-01-09_x.py": A,

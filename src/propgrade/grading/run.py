@@ -4,11 +4,9 @@ import os
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from itertools import chain, islice
 from pathlib import Path
 
 from propgrade.course.course import Course
-from propgrade.course.exercise import Exercise
 from propgrade.drawing.draw import ensure_cases
 from propgrade.errors import PropgradeError
 from propgrade.grading.ledger import Ledger, setup_of
@@ -52,7 +50,8 @@ def grade(
     if not exercise.has_answers:
         raise PropgradeError(f"Grading needs {exercise.secret / 'solution.py'}. Is --course right?")
     cases = ensure_cases(exercise)
-    task = _task(exercise)
+    starter = exercise.public / "starter.py"
+    task = Task.of(exercise.name, exercise.parts, starter.read_bytes() if starter.exists() else b"")
 
     with locked(folder) if folder else nullcontext():
         earlier = earlier_results(folder, exercise.name) if folder else None
@@ -61,17 +60,10 @@ def grade(
         setup = setup_of(exercise.public, exercise.secret, cases.identity, confined)
         roll = Roll(task, setup, Ledger(folder), planned.size, progress)
         work = _work(planned, roll, reuse=not (only or fresh))
-
-        # No more processes are started than there is work for, and none when there is none.
-        most = jobs or os.cpu_count() or 1
-        if first := list(islice(work, most)):
-            jobs = len(first) if len(first) < most else jobs
-            hide = sources + ([folder] if folder else [])
-            cluster = {"scheduler": scheduler} if scheduler else {}
-            for student, assessment in assess_all(
-                exercise, cases, chain(first, work), jobs, confined, hide=hide, **cluster
-            ):
-                roll.judged(student, assessment)
+        hide = sources + ([folder] if folder else [])
+        cluster = {"scheduler": scheduler} if scheduler else {}
+        for student, found in assess_all(exercise, cases, work, jobs, confined, hide, **cluster):
+            roll.judged(student, found)
 
         results = Results(
             FORMAT,
@@ -89,11 +81,6 @@ def grade(
             results = publish(results, folder, exercise.statement)
             roll.ledger.keep_only({each.digest for each in results.students})
         return results
-
-
-def _task(exercise: Exercise) -> Task:
-    starter = exercise.public / "starter.py"
-    return Task.of(exercise.name, exercise.parts, starter.read_bytes() if starter.exists() else b"")
 
 
 def _work(planned: Plan, roll: Roll, reuse: bool) -> Iterator[tuple[str, Submission]]:

@@ -38,11 +38,10 @@ def assemble(contents: Contents, task: Task) -> Assembled:
             unread.append(str(error))
             left_out[file.path] = str(error)
             continue
-        if (
-            size := size + sum(map(len, programs[-1].python.files.values()))
-        ) > MAX_ALL_SOURCE_BYTES:
+        size += sum(map(len, programs[-1].python.files.values()))
+        if size > MAX_ALL_SOURCE_BYTES:
             return Assembled(
-                flags=(f"The code is over the limit of {MAX_ALL_SOURCE_BYTES // MB} MB.",)
+                flags=(f"There is more than {MAX_ALL_SOURCE_BYTES // MB} MB of code.",)
             )
     _count_assignments(programs, task)
     replaced = _replaced_uploads(programs, contents.data)
@@ -97,9 +96,8 @@ def _replaced_uploads(programs: list[Program], data: list[File]) -> set[Upload]:
     for old, new in permutations(names, 2):
         if old.series == new.series and () < old.attempt < new.attempt:
             # `part-1.py` and `part-2.py` only look like two attempts at `part.py`.
-            lookalike = old.name != new.name and (
-                old not in with_code or (names[old] and names[new])
-            )
+            has_own_content = old not in with_code or (names[old] and names[new])
+            lookalike = old.name != new.name and has_own_content
             same_name = (old.alias or old.name) == (new.alias or new.name)
             if names[old] & names[new] or (same_name and not lookalike):
                 replaced.add(old)

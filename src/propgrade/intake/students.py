@@ -45,11 +45,18 @@ def find_students(
     """
     homes = {(each.origin, each.student) for each in known}
     finder = _Finder(task, layouts.patterned(pattern) if pattern else None)
+    unique = {origin_of(path): path for path in paths}
+    items = {origin: given(path, without) for origin, path in unique.items()}
+    # A shell may have expanded a download into its files. What one of them holds is then only a
+    # student's own, and must not pass for a download with their classmates' names in it.
+    layout = finder.layout([*map(_as_named, items.values())]) if len(items) > 1 else None
     found = []
-    for origin, path in {origin_of(path): path for path in paths}.items():
-        item = given(path, without)
-        is_home = bool(homes & {(origin, item.name), (str(Path(origin).parent), item.name)})
-        handins = finder.in_path(item, is_home)
+    for origin, item in items.items():
+        if layout and (handin := layout(_as_named(item))):
+            handins = [handin]
+        else:
+            is_home = bool(homes & {(origin, item.name), (str(Path(origin).parent), item.name)})
+            handins = finder.in_path(item, is_home)
         found += [replace(handin, origin=origin) for handin in handins]
     if not found:
         reasons = "".join(f"\n  {each.path}: {each.reason}" for each in finder.skipped[:5])
@@ -74,13 +81,14 @@ class _Finder:
         except UnreadableError as error:
             raise PropgradeError(f"{item.shown} cannot be graded, because {error}.") from None
         top, inner = levels[0], levels[-1]
-        is_zip = item.shown.lower().endswith(".zip")
+        whole = _as_named(item)
+        is_zip = whole.name != item.name
         # Zipping adds a folder around a class. On disk, a lone folder is a class of one.
         is_packed = is_zip or any(level[0].is_archive for level in levels[:-1])
-        if not (self._layout(_visible(inner)) or (is_packed and self._has_rivals(inner))):
+        if not (self.layout(_visible(inner)) or (is_packed and self._has_rivals(inner))):
             if not is_zip and self._has_rivals(top):
                 return self._divide(top)
-            if self._layout([whole := replace(item, name=item.name + ".zip" * is_zip)]):
+            if self.layout([whole]):
                 return self._divide([whole])
             if not is_zip:
                 return self._divide([item] if is_home or self._is_project(top) else top)
@@ -93,7 +101,7 @@ class _Finder:
         """The item's children, then those of any lone folder or archive, which comes first."""
         levels = [item.children()]
         while len(levels) <= _MAX_WRAPPERS and len(lone := _visible(levels[-1])) == 1:
-            if not (lone[0].is_folder or lone[0].is_archive) or self._layout(lone):
+            if not (lone[0].is_folder or lone[0].is_archive) or self.layout(lone):
                 break
             try:
                 inside = lone[0].children()
@@ -103,7 +111,7 @@ class _Finder:
             levels.append(inside)
         return levels
 
-    def _layout(self, items: list[Item]) -> Layout | None:
+    def layout(self, items: list[Item]) -> Layout | None:
         if self.pattern:
             return self.pattern if any(map(self.pattern, items)) else None
         if any(item.name == _GRADESCOPE for item in items):
@@ -118,7 +126,7 @@ class _Finder:
         return layouts.moodle if moodle else None
 
     def _divide(self, items: list[Item]) -> list[Handin]:
-        layout, handins = self._layout(_visible(items)), []
+        layout, handins = self.layout(_visible(items)), []
         for item in items:
             if contents.is_clutter(item) or _is_environment(item):
                 self.skipped.append(Skipped(item.shown, contents.CLUTTER))
@@ -160,6 +168,12 @@ class _Finder:
         outlines = (o for item in code for p in self._programs(item) for o in p.outlines)
         imported = {word for each in outlines for word in each.imported}
         return any(item.stem in imported for item in code)
+
+
+def _as_named(item: Item) -> Item:
+    """A given archive is opened as a folder, but a platform's name for it has the extension."""
+    is_zip = item.is_folder and item.shown.lower().endswith(".zip")
+    return replace(item, name=f"{item.name}.zip") if is_zip else item
 
 
 def _visible(items: list[Item]) -> list[Item]:
