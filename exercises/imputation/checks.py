@@ -61,7 +61,10 @@ def fills_near_the_centre(student, case):
     points=1.25,
     after=fills_near_the_centre,
     table=gappy_tables(),
-    examples=[{"table": np.array([[0, 1 / 3], [-1, nan], [-999, 1e6 / 7], [nan, 1e-12]])}],
+    examples=[
+        {"table": np.array([[0, 1 / 3], [-1, nan], [-999, 1e6 / 7], [nan, 1e-12]])},
+        {"table": inputs.WIDE},
+    ],
     cases=60,
 )
 def fills_with_the_mean(student, model, table):
@@ -78,6 +81,7 @@ def fills_with_the_mean(student, model, table):
         {"case": (np.array([[1], [4], [nan]]), [0])},
         {"case": (np.array([[-2.5], [7], [-2.5], [nan], [nan], [nan]]), (0,))},
         {"case": (np.array([[1, 1], [1, 1], [4, 4], [nan, nan]]), [])},
+        {"case": (inputs.WIDE, [8])},
     ],
     cases=60,
 )
@@ -218,7 +222,7 @@ def draws_cells_uniformly(student, cells, seed):
     after=every_value_turns_up,
     table=gappy_tables() | inputs.complete_tables,
     seed=seeds,
-    examples=[{"table": ONE_ROW, "seed": 0}],
+    examples=[{"table": ONE_ROW, "seed": 0}, {"table": inputs.WIDE, "seed": 0}],
     cases=50,
 )
 def random_returns_a_new_table(student, table, seed):
@@ -294,7 +298,11 @@ def finds_a_line_or_the_mean(student, case):
     points=1.25,
     after=follows_a_proportion,
     case=inputs.regression_cases(),
-    examples=[{"case": (TWO_TARGETS, 1)}, {"case": (np.array([[1, 4], [2, 4], [3, nan]]), 1)}],
+    examples=[
+        {"case": (TWO_TARGETS, 1)},
+        {"case": (np.array([[1, 4], [2, 4], [3, nan]]), 1)},
+        {"case": (np.delete(inputs.WIDE, 1, axis=0), 8)},
+    ],
     cases=50,
 )
 def fills_by_least_squares(student, model, case):
