@@ -71,11 +71,9 @@ class _Lookout:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_logreport(self, report: pytest.TestReport) -> Generator[None, None, None]:
-        if report.keywords.get("propgrade"):
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if "propgrade_law" in report.keywords:  # Its setup's report, which precedes the verdict.
             _start_reporting(self._config)
-        return (yield)
 
 
 def _is_exercise(folder: Path) -> bool:
@@ -89,4 +87,4 @@ def _start_reporting(config: pytest.Config) -> None:
         from propgrade.plugin.reporting import Reporting
 
         config.pluginmanager.register(Reporting(), "propgrade-reporting")
-        config.addinivalue_line("markers", "propgrade: a check of an exercise")
+        config.addinivalue_line("markers", "propgrade_law: a check of an exercise")

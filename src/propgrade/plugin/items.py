@@ -47,7 +47,7 @@ class CheckItem(pytest.Item):
     def __init__(self, *, sitting: Sitting, check: Check, **arguments: Any) -> None:
         super().__init__(**arguments)
         self.sitting, self.check = sitting, check
-        self.add_marker("propgrade")
+        self.add_marker("propgrade_law")
 
     def runtest(self) -> None:
         """Raises nothing, or pytest would show and debug our frames instead of the student's."""

@@ -8,11 +8,11 @@ run again. Demos, plots and definitions since replaced are left out.
 import ast
 import inspect
 import re
+import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
-from textwrap import dedent
+from types import CodeType
 from typing import Any
 
 from msgspec.structs import replace
@@ -73,19 +73,27 @@ def _in_effect(statements: list[ast.stmt], live: Mapping[str, Any]) -> list[ast.
     return [statement for statement in statements if statement not in unrun]
 
 
-def _is_source_of(definition: ast.FunctionDef | ast.ClassDef, value: Any) -> bool:
+def _is_source_of(definition: ast.stmt, value: Any) -> bool:
+    """Whether it compiles to the function `value`, or to the methods of that class."""
+    members = vars(value).values() if inspect.isclass(value) else [value]
+    functions = (inspect.unwrap(member) for member in members if inspect.isfunction(member))
+    running = {f.__name__: _shape(f.__code__) for f in functions if inspect.isfunction(f)}
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            codes = _inner(compile(ast.Module([definition], []), "<cell>", "exec"))
+    except SyntaxError:
+        return False
     if isinstance(definition, ast.ClassDef):
-        methods = (member for member in definition.body if isinstance(member, ast.FunctionDef))
-        plain = {method.name: method for method in methods if not method.decorator_list}
-        return inspect.isclass(value) and all(
-            _is_source_of(method, vars(value).get(name)) for name, method in plain.items()
-        )
-    with suppress(OSError, TypeError):
-        if tree := parsed(dedent(inspect.getsource(value))):
-            return _shape(tree.body[0]) == _shape(definition)
-    return False
+        codes = [method for body in codes for method in _inner(body)]
+    written = {code.co_name: _shape(code) for code in codes if code.co_name in running}
+    return bool(written) and written.items() <= running.items()
 
 
-def _shape(node: ast.AST) -> list[str]:
-    """Blind to indentation, even within a docstring."""
-    return ast.unparse(node).split()
+def _inner(code: CodeType) -> list[CodeType]:
+    return [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+
+
+def _shape(code: CodeType) -> tuple[object, ...]:
+    """What it does, wherever it was typed."""
+    constants = (_shape(c) if isinstance(c, CodeType) else c for c in code.co_consts)
+    return code.co_code, code.co_names, *constants

@@ -1,15 +1,20 @@
 """One run's verdicts as the records that the reports take."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from propgrade.authoring.checks import Check
-from propgrade.cases.store import Cases
-from propgrade.course.exercise import Exercise
-from propgrade.judge.examination import Examination
 from propgrade.results.records import FORMAT, Results, StudentResult
 from propgrade.results.verdicts import Assessment
+
+if TYPE_CHECKING:  # Under xdist, the process that merges the sheets needs no judge.
+    from propgrade.authoring.checks import Check
+    from propgrade.cases.store import Cases
+    from propgrade.course.exercise import Exercise
+    from propgrade.judge.examination import Examination
 
 
 def assessment_of(examination: Examination, checks: Iterable[Check]) -> Assessment:

@@ -75,7 +75,8 @@ def _effect(statement: ast.stmt, live: Mapping[str, Any]) -> _Effect:
     if isinstance(statement, _BINDINGS) or is_aliased:
         effect.replaces = set(effect.changes)
     altered = _altered(statement, live) & (effect.reads | effect.reads_later)
-    effect.changes_later |= altered
+    if any(isinstance(node, (*_DEFINITIONS, ast.Lambda)) for node in ast.walk(statement)):
+        effect.changes_later |= altered
     if not isinstance(statement, _DEFINITIONS):
         effect.changes |= altered
         effect.reads |= effect.reads_later | (effect.changes - effect.replaces)
@@ -105,7 +106,7 @@ def _altered(statement: ast.stmt, live: Mapping[str, Any]) -> set[str]:
                 found |= passed
             elif owner not in ("print", "display"):
                 found |= {name for name in passed if isinstance(live.get(name), list | dict | set)}
-            # `np.seterr(all="raise")` is a setting, while `np.testing.assert_equal(x, y)` is a demo.
+            # `np.seterr(all="raise")` is a setting, and `np.testing.assert_equal(x, y)` a demo.
             is_demo = (
                 inspect.ismodule(live.get(owner)) and owner != "sys" and _names(call) != {owner}
             )
