@@ -145,6 +145,7 @@ def mean_of_a_column(board, cells):
     call=after_round(1),
     blanks=BLANKS,
     places=2,
+    slack=0.004,
     within=1e-6,
 )
 def round_one(board, table):
@@ -154,7 +155,7 @@ def round_one(board, table):
         "Iterative filling starts from the column means. A round refills $x$, then $y$, each from "
         "a least-squares line on the other column as it then stands. The row being refilled is "
         "left out of the fit. What do the two gaps hold after round 1? "
-        "Keep at least four decimal places as you work.",
+        "Keep at least five decimal places as you work.",
         [["Row", *range(1, len(table) + 1)]]
         + [[f"${name}$", *("?" if x is None else x for x in cells)] for name, cells in columns],
     )
@@ -192,13 +193,14 @@ def round_one(board, table):
     call=after_round(2),
     blanks=BLANKS,
     places=2,
+    slack=0.004,
     within=1e-6,
 )
 def round_two(board, table):
     """The second round of iterative filling"""
     board.ask("Go on with the same table. What do the two gaps hold after round 2?")
     first, _ = next(exact.rounds(table))
-    found = work_round(board, "Round 1 left", first, table, places=4)
+    found = work_round(board, "Round 1 left", first, table, places=5)
 
     board.slip("round_one", "These are the values after round 1.", fills(first, table))
     board.slip("the_end", "The rounds end here, but round 2 does not.", on_the_line(table)[2])

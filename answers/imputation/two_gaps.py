@@ -58,14 +58,9 @@ def suits(xs, no_x, no_y, slope):
     table = on_a_line(xs, no_x, no_y, slope, 0)
     rounds = (fills(filled, table) for filled, _ in exact.rounds(table))
     first = next(rounds)
-    if first["x"].q > 60 or not rounds_safely(first):
+    if first["x"].q > 60:
         return False
     second = next(rounds)
     # Round 2 must visibly fall short of the line, and yet make good progress.
     before, after = (abs(found["x"] - xs[no_x]) for found in (first, second))
-    return rounds_safely(second) and 1 < 40 * after < 12 * before
-
-
-def rounds_safely(found):
-    """Whether working to four places cannot tip a fill over to the next hundredth."""
-    return all(not 4 <= fill * 1000 % 10 <= 6 for fill in found.values())
+    return 1 < 40 * after < 12 * before

@@ -105,6 +105,7 @@ def asking(answer):
         (asking({"a": 1}), {"blanks": {"b": "B"}}, "`blanks`"),
         (asking(4), {"given": {"m": 2}}, "argument"),
         (asking(4), {"places": -1}, "places=-1"),
+        (asking(4), {"slack": 0.1}, "slack=0.1"),
         (lambda board, n: n // 0, {}, "ZeroDivisionError"),
     ],
 )

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
@@ -44,6 +45,29 @@ def test_in_every_version_the_right_answer_and_each_slip_are_told_apart(either):
                 typed = [str(to_places(value, worked.places)) for value in slip.digits]
                 assert mark_answer(worked, *typed).slip == slip.name
     assert len(seen) == 25
+
+
+def rounds_to_five_places(table):
+    """The fills of two rounds, as typed by a student who rounds every figure on the way."""
+    cells = np.array(table, dtype=float)
+    gaps = np.isnan(cells)
+    cells = np.where(gaps, np.nanmean(cells, axis=0), cells)
+    for _ in range(2):
+        for column in (0, 1):
+            target, source = cells[~gaps[:, column]][:, [column, 1 - column]].T
+            slope = round(np.polyfit(source, target, 1)[0], 5)
+            intercept = round(round(target.mean(), 5) - slope * round(source.mean(), 5), 5)
+            fill = intercept + slope * cells[gaps[:, column], 1 - column]
+            cells[gaps[:, column], column] = fill.round(5)
+        yield [f"{fill:.2f}" for fill in cells.T[gaps.T]]
+
+
+def test_working_to_five_places_as_the_prompt_says_is_marked_right(questions):
+    rounds = [questions["round_one"], questions["round_two"]]
+    own = [draw_numbers(rounds, str(student), "secret")["round_one"] for student in range(40)]
+    for given in [rounds[0].given, *own]:
+        for question, typed in zip(rounds, rounds_to_five_places(given["table"]), strict=True):
+            assert mark_answer(work(question, given), *typed).outcome == "right"
 
 
 def test_the_rounds_share_a_table(imputation):

@@ -45,9 +45,10 @@ def mark_answer(worked: Worked, *typed: str) -> Mark:
     return marks[-1]
 
 
-def counts_as(value: Decimal, exact: Decimal, places: int) -> bool:
+def _counts_as(value: Decimal, exact: Decimal, worked: Worked) -> bool:
     """Whether `value` rounds as `exact` does, or is within half a unit of the last place."""
-    near = abs(DIGITS.subtract(value, exact)) <= Decimal(5).scaleb(-places - 1)
+    places = worked.places
+    near = abs(DIGITS.subtract(value, exact)) <= Decimal(5).scaleb(-places - 1) + worked.slack
     return near or to_places(value, places) == to_places(exact, places)
 
 
@@ -71,7 +72,7 @@ def telling_slips(worked: Worked) -> list[Slip]:
 def _mark_values(worked: Worked, values: Sequence[Decimal]) -> Mark:
     def matches(expected: Sequence[Decimal]) -> bool:
         pairs = zip(values, expected, strict=True)
-        return all(counts_as(value, exact, worked.places) for value, exact in pairs)
+        return all(_counts_as(value, exact, worked) for value, exact in pairs)
 
     right = [answer.digits for answer in worked.answers]
     if matches(right):

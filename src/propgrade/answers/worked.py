@@ -49,6 +49,7 @@ class Worked(Record, frozen=True):
     title: str
     points: Decimal
     places: int
+    slack: Decimal
     unit: str
     given: Inputs
     prompt: tuple[Step, ...]
@@ -102,6 +103,7 @@ def _work(question: Question, numbers: bytes) -> Worked:
             title=question.title,
             points=question.points,
             places=question.places,
+            slack=question.slack,
             unit=question.unit,
             given=given,
             prompt=tuple(board.prompt),

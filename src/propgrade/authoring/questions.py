@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from decimal import Decimal
 from random import Random
 from traceback import extract_tb
 from typing import Any
@@ -35,6 +36,7 @@ class Question(Check):
     vary: Callable[[Random], Inputs | None] | None
     blanks: Mapping[str, str]
     places: int
+    slack: Decimal
     unit: str
     within: float
 
@@ -49,6 +51,7 @@ def question(
     vary: Callable[[Random], Inputs | None] | None = None,
     blanks: Mapping[str, str] | None = None,
     places: int = 3,
+    slack: float = 0,
     unit: str = "",
     within: float = 1e-7,
 ) -> Callable[[Function], Question]:
@@ -57,6 +60,7 @@ def question(
     The function takes a `Board` and the numbers in `given`, and returns the exact answer.
     `call(student, **given)` must come `within` that answer. Both may give a dict of values,
     of which `blanks` labels those that a student works out, to `places` decimal places.
+    Rounding on the way may move their answer by `slack` at no cost.
     `vary(random)` proposes other numbers for a student's own version, or None to try again.
     """
 
@@ -73,6 +77,8 @@ def question(
             inspect.signature(call).bind("student", **numbers)
             if places not in range(13):
                 raise AuthorError(f"places={places!r} is not a whole number from 0 to 12.")
+            if not 0 <= slack <= 0.5 / 10**places:
+                raise AuthorError(f"slack={slack!r} is not from 0 to half of the last place.")
 
         def examples() -> list[Inputs]:
             with at_fault(derive):
@@ -95,6 +101,7 @@ def question(
             vary=vary,
             blanks=blanks or {},
             places=places,
+            slack=Decimal(str(slack)),
             unit=unit,
             within=within,
         )
