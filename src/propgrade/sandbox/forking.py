@@ -101,6 +101,9 @@ class ForkingHost(Host):
             self.room.parent.chmod(0o711)
             for folder, _, _ in os.walk(self.room):
                 shutil.chown(folder, confinement.user)
+            for name in files.keys() - self.conditions.data_files.keys():
+                if (path := self.room / name).is_file():
+                    shutil.chown(path, confinement.user)
 
     def start(self) -> Link:
         self._await_parent()

@@ -64,12 +64,18 @@ class Prison:
         self._files = None
         if landlockpy.supported() or not optional:
             self._files = _file_rules(confinement, room)
-        self._gate = None if optional else _gate()
+        # The second flag came with Linux 5.7, by when a listener could let a call continue.
+        listening = (FilterFlag.NEW_LISTENER, FilterFlag.TSYNC_ESRCH)
+        self._gate = (
+            _gate() if not optional or all(map(seccompy.flag_supported, listening)) else None
+        )
         self._calls = _allowed_calls() if seccompy.supported() or not optional else None
 
     def enter(self, hand_over: Callable[[list[int]], None]) -> None:
         """Confine this process for good, giving `hand_over` the gate's descriptor on the way."""
         if self._user:
+            with suppress(OSError):  # When a container runs out of memory, the judge must survive.
+                Path("/proc/self/oom_score_adj").write_bytes(b"1000")
             os.setgroups([])
             os.setgid(self._user.pw_gid)
             os.setuid(self._user.pw_uid)

@@ -59,8 +59,16 @@ def _serve(
             os.killpg(pid, signal.SIGKILL)
             with suppress(ChildProcessError):
                 while True:
+                    _kill_children()
                     os.wait()
         control.sendall(b"ready")
+
+
+def _kill_children() -> None:
+    """Without seccomp a process can leave its group, but as an orphan it becomes our child."""
+    with suppress(FileNotFoundError):
+        for child in Path(f"/proc/self/task/{os.getpid()}/children").read_bytes().split():
+            os.kill(int(child), signal.SIGKILL)
 
 
 def _submission(

@@ -1,0 +1,1 @@
+"""An instructor's first steps: a new course, a new exercise, and what a course holds."""
