@@ -56,7 +56,7 @@ def test_a_flood_of_magics_is_left_for_the_worker_to_refuse():
 
 
 @pytest.mark.parametrize(
-    "data", [b"", b"{}", b'{"cells": 3}', b"\xff\xff", b'{"a":' * 100_000], ids=len
+    "data", [b"", b"{}", b'{"cells": [{"source": "x"}]}', b"\xff\xff", b'{"a":' * 100_000], ids=len
 )
 def test_a_broken_notebook_is_named(data):
     with pytest.raises(PropgradeError, match=r"n\.ipynb is not a readable notebook"):

@@ -61,8 +61,7 @@ def grade(
         roll = Roll(task, setup, Ledger(folder), planned.size, progress)
         work = _work(planned, roll, reuse=not (only or fresh))
         hide = sources + ([folder] if folder else [])
-        cluster = {"scheduler": scheduler} if scheduler else {}
-        for student, found in assess_all(exercise, cases, work, jobs, confined, hide, **cluster):
+        for student, found in assess_all(exercise, cases, work, jobs, confined, hide, scheduler):
             roll.judged(student, found)
 
         results = Results(

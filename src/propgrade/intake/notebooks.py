@@ -5,6 +5,7 @@ import json
 import re
 import warnings
 from pathlib import PurePosixPath
+from typing import Literal
 
 import msgspec
 
@@ -19,7 +20,7 @@ _MAX_READING = 3_000_000
 
 
 class _Cell(msgspec.Struct):
-    cell_type: str = ""
+    cell_type: Literal["code", "markdown", "raw"]
     source: str | list[str] = ""
 
 
