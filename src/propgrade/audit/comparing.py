@@ -5,15 +5,17 @@ from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import Literal
 
 from msgspec.structs import replace
 
 from propgrade.audit.fairness import right_programs
 from propgrade.audit.findings import Evidence, Search
-from propgrade.audit.panel import Panel, loose_cases
+from propgrade.audit.panel import Panel
 from propgrade.audit.samples import Sample
 from propgrade.authoring.remote import Remote
 from propgrade.cases.format import Case
+from propgrade.cases.store import Cases
 from propgrade.judge.conversation import Ask, Conversation, Trial, attempt, open_reply
 from propgrade.judge.diagnosis import alike
 from propgrade.judge.examination import Examination
@@ -47,44 +49,56 @@ class Standard:
     sample: Sample
     model: Behaviour
     fixes_outline: bool
-    fixes_values: bool
+    values: Literal["fixed", "likely", "free"]
+    """`likely` where the part has choices, so that right solutions may agree by chance."""
 
 
-def set_standards(panel: Panel, samples: Sequence[Sample]) -> list[Standard]:
+def set_standards(panel: Panel, cases: Cases, samples: Sequence[Sample]) -> list[Standard]:
     """A sample that the model cannot handle lies outside the contract, and is dropped."""
     programs = right_programs(panel.exercise).values()
-    runs = panel.map("Comparing right solutions", partial(_all, samples), loose_cases({}), programs)
-    # An observer is the author's word that raw outputs are free in form.
-    observed = {observer.part for observer in panel.exercise.observers}
-    return [
-        Standard(
-            sample,
-            model,
-            fixes_outline=all(other.outline == model.outline for other in others),
-            fixes_values=(isinstance(sample.what, Case) or sample.part not in observed)
-            and all(alike(other.values, model.values) for other in others),
-        )
+    runs = panel.map("Comparing right solutions", partial(_all, samples), cases, programs)
+    rows = [
+        (sample, model, others, all(alike(other.values, model.values) for other in others))
         for sample, model, *others in zip(samples, *runs, strict=True)
         if model.is_meant
+    ]
+    observed = {observer.part for observer in panel.exercise.observers}
+    disputed = {sample.part for sample, _, _, agree in rows if not agree}
+
+    def values(sample: Sample, agree: bool) -> Literal["fixed", "likely", "free"]:
+        if agree and (isinstance(sample.what, Case) or sample.part not in observed | disputed):
+            return "fixed"
+        # An observer shows that there are choices, but not on which inputs.
+        return "likely" if agree and sample.part in disputed else "free"
+
+    return [
+        Standard(
+            sample, model, all(o.outline == model.outline for o in others), values(sample, agree)
+        )
+        for sample, model, others, agree in rows
     ]
 
 
 def compare(judge: Judge, program: Submission, standards: Sequence[Standard]) -> Search:
     examination = judge.examine(program, shrink=False)
-    free = None
+    differences: dict[str, list[tuple[Standard, Trial]]] = {"fixed": [], "likely": [], "free": []}
     with closing(_behaviours(judge, examination, [each.sample for each in standards])) as runs:
         for standard, (seen, trial) in zip(standards, runs, strict=True):
             same_outline = seen.outline == standard.model.outline
-            if same_outline and alike(seen.values, standard.model.values):
-                continue
-            if standard.fixes_values or (standard.fixes_outline and not same_outline):
-                session = examination.session(standard.sample.part)
-                return Search("wrong", 0, _evidence(judge, program, session, standard, trial))
-            free = free or (standard, trial)
-    if free is None:
+            if not same_outline:
+                differences["fixed" if standard.fixes_outline else "free"].append((standard, trial))
+            elif not alike(seen.values, standard.model.values):
+                differences[standard.values].append((standard, trial))
+            if differences["fixed"]:
+                break
+    fixed, likely, free = differences.values()
+    # Another way of breaking ties differs mostly where the right solutions differ too.
+    wrong = fixed or (likely if len(likely) > len(free) else [])
+    if not (shown := wrong or free):
         return Search("not_found", len(standards))
-    session = examination.session(free[0].sample.part)
-    return Search("differs", len(standards), _evidence(judge, program, session, *free))
+    session = examination.session(shown[0][0].sample.part)
+    evidence = _evidence(judge, program, session, *shown[0])
+    return Search("wrong", 0, evidence) if wrong else Search("differs", len(standards), evidence)
 
 
 def _all(samples: Sequence[Sample], judge: Judge, program: Submission) -> list[Behaviour]:

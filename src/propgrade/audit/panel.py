@@ -1,14 +1,14 @@
 """The judges of one audit, a judge to a core."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TypeVar
 
 from propgrade.cases.format import Case, CaseFile, Drawn
 from propgrade.cases.store import Cases
 from propgrade.course.exercise import Exercise
-from propgrade.grading.pool import with_judges
+from propgrade.grading.pool import cores, with_judges
 from propgrade.judge.judge import Judge
 
 Item = TypeVar("Item")
@@ -17,14 +17,21 @@ Progress = Callable[[str, int, int], None]
 """Is told the step, how much of it is done, and out of how much."""
 
 
-@dataclass(frozen=True)
-class Panel:
-    exercise: Exercise
-    jobs: int | None
-    progress: Progress
-    confined: bool = False
-    """The course's own code need not be."""
-    hide: Sequence[Path] = ()
+class Panel(ExitStack):
+    """The course's own code need not be `confined`."""
+
+    def __init__(
+        self,
+        exercise: Exercise,
+        jobs: int | None,
+        progress: Progress,
+        confined: bool = False,
+        hide: Sequence[Path] = (),
+    ) -> None:
+        super().__init__()
+        self.exercise, self.progress = exercise, progress
+        self._jobs, self._confined, self._hide = jobs or cores(), confined, hide
+        self._judges: dict[int, Judge] = {}
 
     def map(
         self,
@@ -37,14 +44,24 @@ class Panel:
         """The results in the order of `items`, which are read lazily if their `total` is given."""
         if total is None:
             total = len(items := list(items))
-        done: dict[int, Result] = {}
+        work, done = enumerate(items), {}
+        if min(self._jobs, total) > 1:
+            setup = self._jobs, self._confined, self._hide
+            results = with_judges(task, self.exercise, cases, work, *setup)
+        else:
+            results = ((number, task(self._judge(cases), item)) for number, item in work)
         self.progress(step, 0, total)
-        for number, result in with_judges(
-            task, self.exercise, cases, enumerate(items), self.jobs, self.confined, self.hide
-        ):
+        for number, result in results:
             done[number] = result
             self.progress(step, len(done), total)
         return [done[number] for number in sorted(done)]
+
+    def _judge(self, cases: Cases) -> Judge:
+        """One in this process, kept from step to step, as it takes a while to start."""
+        if id(cases) not in self._judges:
+            judge = Judge(self.exercise, cases, confined=self._confined, hide=self._hide)
+            self._judges[id(cases)] = self.enter_context(judge)
+        return self._judges[id(cases)]
 
 
 def loose_cases(by_check: dict[str, Iterable[Case]]) -> Cases:

@@ -3,7 +3,6 @@
 import secrets
 import warnings
 from collections.abc import Sequence
-from dataclasses import replace
 from decimal import Decimal
 from importlib.util import decode_source, find_spec
 from pathlib import Path
@@ -54,8 +53,11 @@ def audit(
         )
     count = cases or (CASES_FOR_A_CLASS if submissions else CASES)
     seed = secrets.randbits(32) if seed is None else seed
-    panel = Panel(exercise, jobs, progress)
-    with warnings.catch_warnings(action="ignore"):  # A mutant's NaN makes NumPy warn in a check.
+    with (
+        Panel(exercise, jobs, progress) as panel,
+        Panel(exercise, jobs, progress, confined, hide=submissions) as guarded,
+        warnings.catch_warnings(action="ignore"),  # A mutant's NaN makes NumPy warn in a check.
+    ):
         progress("Reading the stored cases", 0, 1)
         stored, starter, case_problems = _cases_to_audit(exercise)
         group = Class(exercise, starter, submissions, pattern) if submissions else None
@@ -64,9 +66,8 @@ def audit(
         unfair = unfair_checks(exercise, rights)
         searcher = Searcher(
             frozenset(check.name for check in exercise.checks if check not in unfair),
-            set_standards(panel, samples_of(exercise, stored, fresh, count, seed)),
+            set_standards(panel, fresh, samples_of(exercise, stored, fresh, count, seed)),
         )
-        guarded = replace(panel, confined=confined, hide=submissions)
         class_search = search_class(guarded, group, stored, fresh, searcher) if group else None
         made, survivors, faults = (
             _mutants(panel, stored, fresh, searcher) if mutants else (0, (), ())

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from importlib.util import decode_source
 from random import Random
 from typing import Any
 
@@ -41,21 +42,26 @@ def samples_of(
         for observer in exercise.observers
         for case in spread(fresh.of(observer.name), count) + stored.of(observer.name)
     ]
-    model, text = Model(exercise), (exercise.secret / "solution.py").read_text("utf-8")
+    model, text = Model(exercise), decode_source((exercise.secret / "solution.py").read_bytes())
     varier = Varier(Random(seed), set(re.findall(r"\w{3,}", text + exercise.statement)))
     for part in exercise.parts:
         checks = [check for check in exercise.checks if check.part == part]
-        scripts: dict[Script, str] = {}
+        share = max(count // (2 * len(checks)), 1)
+        known: dict[str, list[Script]] = {}
         for check in checks:
-            share = max(count // (2 * len(checks)), 1)
-            cases = spread(stored.of(check.name) + fresh.of(check.name), share)
-            talks = transcripts(model, check, cases)
-            known = dict.fromkeys(script for talk in talks for script in _scripts(talk))
-            small = [script for script in known if _size(script) <= _MOST_BYTES][:share]
-            scripts |= dict.fromkeys(small, check.name)
+            cases = stored.of(check.name) + spread(fresh.of(check.name), share)
+            found = (each for talk in transcripts(model, check, cases) for each in _scripts(talk))
+            known[check.name] = [s for s in dict.fromkeys(found) if _size(s) <= _MOST_BYTES]
+            for request in (request for script in known[check.name] for request in script):
+                _, _, name, _, kwargs, _ = decode(request, str)
+                varier.note_options(name, kwargs)
+        scripts: dict[Script, str] = {}
+        for name, own in known.items():
+            small = spread(own, share)
+            scripts |= dict.fromkeys(small, name)
             for number in range(2 * share - len(small) if small else 0):
                 with suppress(OverflowError):  # A small integer type may not hold a new value.
-                    scripts.setdefault(_rewritten(small[number % len(small)], varier), check.name)
+                    scripts.setdefault(_rewritten(small[number % len(small)], varier), name)
         samples += [Sample(scripts[each], part, each) for each in sorted(scripts, key=_size)]
     return samples
 
@@ -77,6 +83,7 @@ def _rewritten(script: Script, varier: Varier | None) -> Script:
     values = iter(varier.vary(arguments) if varier else arguments)
     for _, target, name, args, kwargs, mode in calls:
         args, kwargs = [next(values) for _ in args], {key: next(values) for key in kwargs}
+        kwargs |= varier.options(name) if varier else {}
         owner = Remote(line) if target is False else target
         line.request(owner, name, args, kwargs, "read" if mode == "read" else "watch")
     return tuple(line.requests)

@@ -1,6 +1,7 @@
 """The calls that checks make, as they go when the model plays the student."""
 
 from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from propgrade.authoring.checks import Property
 from propgrade.cases.format import Case
@@ -11,6 +12,8 @@ from propgrade.judge.conversation import Conversation, attempt
 from propgrade.judge.model import Model
 from propgrade.wire.values import decode
 
+Item = TypeVar("Item")
+
 
 def transcripts(model: Model, declared: Property, cases: Iterable[Case]) -> Iterator[Conversation]:
     for case in cases:
@@ -18,9 +21,9 @@ def transcripts(model: Model, declared: Property, cases: Iterable[Case]) -> Iter
         yield attempt(declared, case.inputs, student, model.replaying(case.model)).student
 
 
-def spread(cases: list[Case], most: int) -> list[Case]:
+def spread(items: list[Item], most: int) -> list[Item]:
     """At most so many, of all sizes."""
-    return cases[:: -(-len(cases) // most) or 1]
+    return items[:: -(-len(items) // most) or 1]
 
 
 class Reach:

@@ -18,6 +18,20 @@ class Varier:
     def __init__(self, random: Random, keywords: Collection[str]) -> None:
         """`keywords` are strings that name an option, and so stay as they are."""
         self._random, self._keywords = random, keywords
+        self._options: dict[str, dict[str, dict[Any, None]]] = {}
+
+    def note_options(self, function: str, kwargs: dict[str, Any]) -> None:
+        for key, value in kwargs.items():
+            if isinstance(value, int | float | str):
+                self._options.setdefault(function, {}).setdefault(key, {})[value] = None
+
+    def options(self, function: str) -> dict[str, Any]:
+        """Some that other calls were given. Checks often try each option on its own inputs."""
+        return {
+            key: self._random.choice(list(values))
+            for key, values in self._options.get(function, {}).items()
+            if self._random.random() < 0.5
+        }
 
     def vary(self, arguments: list[Any]) -> list[Any]:
         """`arguments` has an entry for each argument of a series of calls."""
