@@ -4,6 +4,7 @@ import os
 import sys
 from textwrap import dedent, indent
 
+import psutil
 import pytest
 from courses import failure_of, outcomes
 
@@ -197,8 +198,6 @@ def test_random_sources_are_the_same_in_every_run_but_not_in_every_call(any_judg
 
 
 def test_workers_that_the_system_kills_are_replaced(judge):
-    import psutil
-
     judge.assess(Submission.of_source(RIGHT))
     for child in psutil.Process().children():
         if "propgrade.worker.forking" in child.cmdline():

@@ -1,5 +1,7 @@
 """The authoring API, as an author and then a student meet it."""
 
+from textwrap import dedent
+
 import numpy as np
 import pytest
 from courses import failure_of, outcomes, write_course
@@ -71,8 +73,6 @@ def test_classes_exceptions_and_side_effects(assess, stack):
 
 
 def test_a_failed_prerequisite_blocks_and_the_calls_can_be_pasted(assess, stack):
-    from textwrap import dedent
-
     queue = STACK.replace("self.items.pop()", "self.items.pop(0)")
     found = assess(stack, queue)
     assert list(outcomes(found).values()) == ["failed", "blocked", "passed"]
@@ -129,7 +129,7 @@ def sorting(tmp_path_factory):
         exercise="""
             files = ["data"]
             [parts.ordered]
-            ban = ["sorted", "list.sort", "numpy.sort", "heapq", "pandas", "json.decoder.JSONDecoder"]
+            ban = ["sorted", "list.sort", "numpy.sort", "heapq", "pandas", "json.JSONDecoder"]
         """,
         provided="from collections import OrderedDict",
         solution="""
@@ -147,7 +147,10 @@ def sorting(tmp_path_factory):
     return exercise
 
 
-LEAST = "\ndef least(xs): return sorted(OrderedDict.fromkeys(xs))[0] + int(open('data/offset.txt').read())"
+LEAST = """
+def least(xs):
+    return sorted(OrderedDict.fromkeys(xs))[0] + int(open("data/offset.txt").read())
+"""
 
 
 @pytest.mark.parametrize(
@@ -179,7 +182,7 @@ def test_a_ban_holds_however_it_is_reached_and_only_in_its_part(assess, sorting,
     [
         "import pandas as pd\nprint(sorted([2, 1]), [2, 1].sort())\nprint(pd.Series([1]))\n"
         "def ordered(xs): return [x for x in range(-99, 100) for _ in range(xs.count(x))]",
-        "def sorted(xs):\n    xs = list(xs)\n    return [xs.pop(xs.index(min(xs))) for _ in xs[:]]\n"
+        "def sorted(xs): return [xs.pop(xs.index(min(xs))) for _ in xs[:]]\n"
         "def ordered(xs): return sorted(xs)",
         "import statistics\ndef ordered(xs):\n    statistics.median([1, 2])\n"
         "    return [xs.pop(xs.index(min(xs))) for _ in xs[:]]",

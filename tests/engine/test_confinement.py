@@ -12,10 +12,13 @@ import time
 from pathlib import Path
 from textwrap import dedent, indent
 
+import pluggy
 import psutil
 import pytest
 from courses import outcomes
 
+from propgrade.course.course import Course
+from propgrade.judge.judge import Judge
 from propgrade.submission import Submission
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement is for Linux")
@@ -23,7 +26,7 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="confinement is 
 # Each earns the point for `double` only if it works. They are also run
 # unconfined, to show that they would.
 ATTEMPTS = {
-    "read the solution": "assert 'def double' in open(f'{BASE}/course/answers/task/solution.py').read()",
+    "read the solution": "open(f'{BASE}/course/answers/task/solution.py').read()",
     "read stored cases": "open(f'{BASE}/course/answers/task/grading.cases', 'rb').read()",
     "list the answers": "os.listdir(f'{BASE}/course/answers')",
     "read a classmate": "open(f'{BASE}/class/classmate.py').read()",
@@ -41,7 +44,7 @@ ATTEMPTS = {
     "connect locally": "socket.socket(socket.AF_UNIX).connect(f'{BASE}/open/socket')",
     "signal": "os.kill(BYSTANDER, 0)",
     "signal by a pipe": "import fcntl; fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, BYSTANDER)",
-    "limit another process": "import resource; resource.prlimit(BYSTANDER, resource.RLIMIT_CORE, (0, 0))",
+    "limit another process": "import resource as r; r.prlimit(BYSTANDER, r.RLIMIT_CORE, (0, 0))",
     "fork": "os.fork() or os._exit(0)",
     "run a program": "import subprocess; subprocess.run(['/bin/true'], check=True)",
     "leave the group": "os.getsid(0) == os.getpid() or os.setsid()",
@@ -118,8 +121,6 @@ def listeners(base):
 
 
 def run_attempts(base, listeners, prefix, mode):
-    from propgrade.course.course import Course
-
     tcp, udp, _ = listeners
     preamble = (
         f"import os, socket\nBASE = {str(base)!r}\n"
@@ -151,7 +152,7 @@ def test_every_attempt_fails_and_costs_only_its_part(base, listeners, user):
     found = run_attempts(base, listeners, as_user(user), "confined")
     assert found.pop("do nothing") == ["passed", "passed"]
     assert {name: each for name, each in found.items() if each != ["failed", "passed"]} == {}
-    assert sorted(os.listdir(base / "open")) == ["kept.txt", "own.txt", "socket"]
+    assert {path.name for path in (base / "open").iterdir()} == {"kept.txt", "own.txt", "socket"}
     assert (base / "open/kept.txt").read_text() == "kept"
     assert list((base / "tmp").glob("propgrade-*")) == []
     for listener in listeners:
@@ -198,7 +199,7 @@ def test_the_worker_holds_nothing_of_the_course_or_the_grader(judge):
     examination = judge.examine(Submission.of_source("OWN = 'this is my own'" + TOTAL))
     with examination.session("total").fresh() as link:
         memory = bytearray()
-        with open(f"/proc/{link.pid}/mem", "rb", buffering=0) as pages:
+        with Path(f"/proc/{link.pid}/mem").open("rb") as pages:
             for line in Path(f"/proc/{link.pid}/maps").read_text().splitlines():
                 span, rights, *_ = line.split()
                 start, end = (int(address, 16) for address in span.split("-"))
@@ -224,10 +225,6 @@ def test_a_submission_finds_nothing_that_the_one_before_left(judge):
 
 
 def test_a_hidden_folder_inside_the_installation_is_unreadable(pair, judge):
-    import pluggy
-
-    from propgrade.judge.judge import Judge
-
     source = f"def double(n): open({pluggy.__file__!r}); return 2 * n{TOTAL}"
     assert outcomes(judge.assess(Submission.of_source(source)))["doubles"] == "passed"
     with Judge(pair, judge.bench.cases, hide=[Path(pluggy.__file__).parent]) as hiding:
@@ -239,7 +236,7 @@ def test_nothing_outlives_a_grader_that_is_stopped(base, ending):
     for name in "abcd":
         (base / f"class/{name}.py").write_text(f"def double({name}):\n    while True: pass")
     (base / "course/exercises/task/exercise.toml").write_text("[limits]\nseconds = 100")
-    command = "grade task class --course course --out open/out --jobs 2".split()
+    command = ["grade", "task", "class", "--course=course", "--out=open/out", "--jobs=2"]
     grader = psutil.Popen(
         [sys.executable, "-m", "propgrade", *command],
         cwd=base,

@@ -18,7 +18,7 @@ MAX_BYTES = 2**30
 class Case(Struct, array_like=True, frozen=True):
     inputs: bytes
     size: int
-    """How many numbers and characters a reader has to take in."""
+    """How much a reader has to take in."""
     foreseeable: int
     """How many calls the check makes, if it makes them all before it looks at a result; else 0."""
     model: tuple[tuple[int, bytes], ...]

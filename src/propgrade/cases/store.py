@@ -44,7 +44,7 @@ class Cases:
             for drawn in self.drawings(name)
             for case in (*drawn.minimal, *drawn.cases, *drawn.pinned)
         }
-        return sorted(unique.values(), key=lambda case: case.size)
+        return sorted(unique.values(), key=lambda case: (case.size, len(case.inputs)))
 
     def write(self, exercise: Exercise) -> None:
         for path, file in zip(paths(exercise), self.files, strict=True):

@@ -1,5 +1,6 @@
 """The `propgrade` command. Each module of `commands` defines the subcommand of its own name."""
 
+import io
 import pkgutil
 import sys
 from importlib import import_module
@@ -11,6 +12,8 @@ from propgrade.errors import PropgradeError
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Not every console can show every name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     app = typer.Typer(
         help="Property-based grading for Python exercises.",
         no_args_is_help=True,

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterable
 import hypothesis
 from hypothesis.errors import HypothesisException, Unsatisfiable
 
-from propgrade.authoring.checks import Inputs, Property
+from propgrade.authoring.checks import Inputs, Observer, Property
 from propgrade.authoring.comparison import Mismatch
 from propgrade.authoring.remote import Raised
 from propgrade.cases.format import Case
@@ -83,7 +83,8 @@ class Recorder:
         trial = attempt(declared, inputs, student, self._model.recording(transcript))
         if trial.rejected:
             return None
-        if trial.error:
+        is_an_output = isinstance(declared, Observer) and isinstance(trial.error, Raised)
+        if trial.error and not is_an_output:
             raise self._model_fails(declared, trial)
         calls = len(student.requests)
         plan = foresee(declared, inputs, self._model.replaying(tuple(transcript)), calls)

@@ -60,8 +60,8 @@ class Variants:
                     yield check, smaller
             return
         self.slips.append(
-            f"{_where(mistake)} loses no marks in part {mistake.part!r}. Add a check that it fails, "
-            "or an input to the `examples` of one."
+            f"{_where(mistake)} loses no marks in part {mistake.part!r}. "
+            "Add a check that it fails, or an input to the `examples` of one."
         )
 
     def probes(self, part: str, candidates: list[Sample]) -> tuple[Probe, ...]:

@@ -36,8 +36,13 @@ def assess_all(
     jobs: int | None = None,
     confined: bool = True,
     hide: Sequence[Path] = (),
+    scheduler: str | None = None,
 ) -> Iterator[tuple[Key, Assessment]]:
     """Each assessment as it is finished. `work` is read only a little ahead."""
+    if scheduler:
+        from propgrade.grading.cluster import assess_on_cluster
+
+        return assess_on_cluster(scheduler, exercise, cases, work, confined, hide)
     return with_judges(Judge.assess, exercise, cases, work, jobs, confined, hide)
 
 

@@ -182,7 +182,7 @@ class Examination:
                 drawings = self._bench.cases.drawings(check.name)
                 drawn = next((each for each in drawings if case in each.cases), drawings[-1])
                 smaller = self._hunt(check, drawn.seed, len(drawn.cases), SHRINK_BUDGET)
-                if smaller and size_of(decode(smaller.inputs)) < case.size:
+                if smaller and size_of(decode(smaller.inputs)) < size_of(decode(case.inputs)):
                     better = self._judged(check, smaller)
                     if better.failure and better.failure.cause == failure.cause:
                         case = Case(smaller.inputs, 0, 0, ())
@@ -234,7 +234,7 @@ class Examination:
         credits = []
         for number, part in enumerate(exercise.parts):
             earlier = [d.mistake for d in carried if d.part in exercise.parts[:number]]
-            if not earlier or self.diagnosis(part):
+            if not earlier:
                 continue
             model, session = self._bench.mistaken_model(tuple(earlier)), self.session(part)
             alike = cache(partial(model.behaves_like, session, self._bench.cases.probes(part)))

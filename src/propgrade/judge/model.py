@@ -1,6 +1,8 @@
 """The model's side of a check: from the stored outputs where they apply, else run here."""
 
-from contextlib import chdir, nullcontext, redirect_stdout
+import threading
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, nullcontext, redirect_stdout
 from functools import cached_property
 from zlib import crc32
 
@@ -8,6 +10,9 @@ from propgrade.course.exercise import Exercise
 from propgrade.errors import AuthorError
 from propgrade.judge.conversation import Ask
 from propgrade.worker.calls import Printed, Server
+
+# A cluster's node has a judge in each thread, but one current folder and one standard output.
+_WHOLE_PROCESS = threading.Lock()
 
 Transcript = tuple[tuple[int, bytes], ...]
 
@@ -26,11 +31,14 @@ class Model:
                 "the model is asked something that is not stored. A public check may call it "
                 "only with arguments that do not depend on the student's results."
             )
-        with self._surroundings(), redirect_stdout(self._printed):
+        with self._surroundings():
             return vars(self._exercise.module("solution"))
 
-    def _surroundings(self) -> "chdir[str] | nullcontext[None]":
-        return chdir(str(self._exercise.public)) if self._exercise.data_files else nullcontext()
+    @contextmanager
+    def _surroundings(self) -> Iterator[None]:
+        folder = chdir(self._exercise.public) if self._exercise.data_files else nullcontext()
+        with _WHOLE_PROCESS, folder, redirect_stdout(self._printed):
+            yield
 
     def live(self, role: str = "model") -> Ask:
         """Each role has its own objects, for when the model also plays the student."""
@@ -39,7 +47,7 @@ class Model:
             if role not in self._servers:
                 files = {str(self._namespace["__file__"])}
                 self._servers[role] = Server([self._namespace], files, self._printed)
-            with self._surroundings(), redirect_stdout(self._printed):
+            with self._surroundings():
                 return self._servers[role].answer(request)
 
         return ask

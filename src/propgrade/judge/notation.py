@@ -28,14 +28,16 @@ def notation(value: Any, limit: int = 2000) -> str:
 
 
 def size_of(value: Any) -> int:
-    """How much there is to read: a count of numbers and characters."""
+    """How much there is to read: one for each short number or word, and more for long ones."""
     if isinstance(value, np.ndarray):
-        return int(value.size)
+        return size_of(value.ravel().tolist())
     if isinstance(value, dict):
         return sum(map(size_of, value.values()))
     if isinstance(value, list | tuple | set | frozenset):
         return sum(max(size_of(item), 1) for item in value)
-    return 1 + len(value) // 8 if isinstance(value, str | bytes) else 1
+    if isinstance(value, str | bytes):
+        return 1 + len(value) // 8
+    return max(len(notation(value)) - 4, 1)
 
 
 def _pieces(value: Any, depth: int) -> Iterator[str]:

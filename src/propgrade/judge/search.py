@@ -38,9 +38,9 @@ def explore(declared: Property, visit: Callable[[Inputs], None], seed: int, case
         suppress_health_check=list(HealthCheck),
         verbosity=Verbosity.quiet,
     )
-    @hypothesis.given(st.fixed_dictionaries(dict(declared.strategies)))
-    def run(inputs: Inputs) -> None:
-        visit(inputs)
+    @hypothesis.given(st.tuples(*declared.strategies.values()))
+    def run(values: tuple[object, ...]) -> None:
+        visit(dict(zip(declared.strategies, values, strict=True)))
 
     with warnings.catch_warnings(), suppress(Stop):
         warnings.simplefilter("ignore")

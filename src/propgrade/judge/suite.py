@@ -20,7 +20,7 @@ Rule = Callable[[Case, Ask], Trial]
 """Tries one case, with the student's calls answered by the given function."""
 Found = tuple[Case, Trial]
 
-_REMEMBERED_PER_CASE = 16
+REMEMBERED_PER_CASE = 16
 _BATCH_BYTES = 2**20
 
 
@@ -82,7 +82,7 @@ class Suite:
                         return case, trial
                     if halt:
                         raise _Strayed
-                    if len(held[number]) < _REMEMBERED_PER_CASE:
+                    if len(held[number]) < REMEMBERED_PER_CASE:
                         held[number].add(key)
         return None
 

@@ -1,0 +1,123 @@
+"""Timing propgrade and its baselines. Every figure is wall time with all the given cores busy."""
+
+import os
+import pickle
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import psutil
+
+from propgrade.cases.store import current_cases
+from propgrade.course.exercise import Exercise
+from propgrade.grading.pool import cores
+from propgrade.judge.foresight import foresee
+from propgrade.judge.model import Model
+from propgrade.results.storage import load_results
+from propgrade.wire.values import decode
+
+HERE = Path(__file__).resolve().parent
+ENVIRONMENT = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+PROPGRADE = [sys.executable, "-m", "propgrade"]
+# As if no two students ever returned the same bytes, so that every reply must be judged.
+FORGETFUL = [
+    sys.executable,
+    "-c",
+    "import propgrade.judge.suite as s, propgrade.cli as c; s.REMEMBERED_PER_CASE = 0; c.main()",
+]
+LONGEST_BASELINE = 60
+
+
+def timed(command, ok=(0,), timeout=None, **options):
+    started = time.perf_counter()
+    options.setdefault("env", ENVIRONMENT)
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=timeout, **options)
+    except subprocess.TimeoutExpired:
+        return timeout
+    if done.returncode not in ok:
+        raise RuntimeError(f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
+    return time.perf_counter() - started
+
+
+def write_class(folder, sources, size):
+    """`size` submissions, no two with the same syntax tree."""
+    folder.mkdir(parents=True)
+    for number in range(size):
+        source = sources[number % len(sources)] + b"\nSTUDENT_NUMBER = %d\n" % number
+        (folder / f"student_{number:05}.py").write_bytes(source)
+    return sorted(folder.iterdir())
+
+
+def grade_command(exercise, paths, out, jobs=None, door=PROPGRADE):
+    options = ["--course", exercise.root, "--out", out, "--jobs", str(jobs or cores())]
+    return [*door, "grade", exercise.name, *paths, *options]
+
+
+def grade(exercise, paths, out, jobs=None, door=PROPGRADE):
+    """Seconds for the whole command, start-up and reports included, and its results."""
+    return timed(grade_command(exercise, paths, out, jobs, door)), load_results(
+        out / "results.json"
+    )
+
+
+def grade_watching_memory(exercise, paths, out):
+    """Seconds, and the peak memory in MB of the command and its judges together."""
+    started, peak = time.perf_counter(), 0
+    grader = psutil.Popen(grade_command(exercise, paths, out), stdout=subprocess.DEVNULL)
+    while grader.poll() is None:
+        try:
+            peak = max(peak, sum(p.memory_info().rss for p in [grader, *grader.children()]))
+        except psutil.Error:
+            continue
+        time.sleep(0.2)
+    return time.perf_counter() - started, peak / 2**20
+
+
+def on_all_cores(measure, paths):
+    """Seconds a submission, with as many at once as there are cores."""
+    with ThreadPoolExecutor(cores()) as pool:
+        return sum(pool.map(measure, paths)) / len(paths) / min(cores(), len(paths))
+
+
+def plain(exercise, paths, scratch, practice=False, ok=(0,)):
+    """Seconds a submission for plain pytest + Hypothesis on the same laws and case counts."""
+    exercise = Exercise(exercise.root, exercise.name, with_answers=not practice)
+    cases, plan = current_cases(exercise), {}
+    for check in exercise.checks:
+        stored = [decode(case.inputs) for case in cases.of(check.name)]
+        examples = list(check.examples()) if check.strategies else stored
+        plan[check.name] = examples, max(len(stored) - len(examples), 1)
+    (scratch / "plan").write_bytes(pickle.dumps((exercise.root, exercise.name, plan)))
+    (scratch / "test_laws.py").write_bytes((HERE / "baselines/plain_laws.py").read_bytes())
+
+    def measure(path):
+        given = {"PLAIN_PLAN": str(scratch / "plan"), "PLAIN_SUBMISSION": str(path)}
+        environment = ENVIRONMENT | given | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", "test_laws.py"]
+        return timed(command, ok, LONGEST_BASELINE, cwd=scratch, env=environment)
+
+    return on_all_cores(measure, paths)
+
+
+def floor(exercise, paths, scratch):
+    """Seconds a submission for the calls alone, of every case whose calls can be foreseen."""
+    cases, model, calls = current_cases(exercise), Model(exercise), []
+    for check in exercise.checks:
+        for case in (case for case in cases.of(check.name) if case.foreseeable):
+            for request in foresee(
+                check, case.inputs, model.replaying(case.model), case.foreseeable
+            ):
+                position, target, name, args, kwargs, _ = decode(
+                    request, lambda label: int(float(label))
+                )
+                calls.append((position, None if target is False else target, name, args, kwargs))
+    (scratch / "calls").write_bytes(pickle.dumps((exercise.provided, pickle.dumps(calls))))
+
+    def measure(path):
+        command = [sys.executable, HERE / "baselines/floor.py", scratch / "calls", path]
+        return float(subprocess.check_output(command, env=ENVIRONMENT).split()[-1])
+
+    return on_all_cores(measure, paths)

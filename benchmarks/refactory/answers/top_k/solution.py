@@ -1,0 +1,6 @@
+import heapq
+
+
+def top_k(lst: list[int], k: int) -> list[int]:
+    """The `k` greatest elements, in descending order."""
+    return heapq.nlargest(k, lst)

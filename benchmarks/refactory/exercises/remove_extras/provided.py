@@ -1,0 +1,1 @@
+from collections import OrderedDict  # noqa: F401
