@@ -48,7 +48,7 @@ def run_checks(
 
 
 def _checked(exercise: Exercise, part: str | None) -> Checked:
-    if (shell := get_ipython()) is None:  # type: ignore[no-untyped-call]
+    if (shell := get_ipython()) is None or shell.history_manager is None:
         raise PropgradeError("run_checks works in a notebook. To check a file, run pytest.")
     if part not in (None, *exercise.parts):
         raise PropgradeError(

@@ -60,6 +60,14 @@ def test_a_prerequisite_shows_its_failure_once_even_if_deselected(run):
     alone.stdout.fnmatch_lines(["This check waits*", "Adding to every number*", "Expected: *"])
 
 
+def test_one_accident_is_shown_once_unless_verbose(run):
+    broken = "def oops(*args): return 1 / 0\nmean = Stack = oops"
+    for options, examples in [((), 1), (["-v"], 2)]:
+        result = run(broken, *options)
+        result.assert_outcomes(failed=2)
+        assert result.stdout.str().count("To see it, run:") == examples
+
+
 def test_prints_show_only_with_s(run):
     noisy = "def mean(xs):\n    print('saw', xs)\n    return sum(xs) / len(xs)\n"
     run(noisy, "-s").stdout.fnmatch_lines(["*saw [[]1, 2]", "Score: 3 / 3"])

@@ -82,8 +82,7 @@ class Reporting:
         return report
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        if sheet := vars(report).get("propgrade_sheet"):
-            results = msgspec.json.decode(sheet, type=Results)
+        if results := _sheet_of(report):
             self._sheets[results.exercise].append(results)
 
     def pytest_report_teststatus(
@@ -98,6 +97,8 @@ class Reporting:
     def pytest_terminal_summary(
         self, terminalreporter: "pytest.TerminalReporter"
     ) -> Generator[None, None, None]:
+        if terminalreporter.verbosity <= 0:
+            _shorten_repeats(terminalreporter.stats.get("failed", []))
         yield  # The score goes last, where it is seen without scrolling.
         for name in sorted(self._sheets):
             results = merged(self._sheets[name])
@@ -105,6 +106,30 @@ class Reporting:
             blocks = [*_remarks(results), summary_text(results, student)]
             terminalreporter.section(printable(one_line(results.title)), bold=True)
             terminalreporter.line(printable("\n\n".join(blocks)))
+
+
+def _sheet_of(report: pytest.TestReport) -> Results | None:
+    sheet = vars(report).get("propgrade_sheet")
+    return msgspec.json.decode(sheet, type=Results) if sheet else None
+
+
+def _shorten_repeats(reports: list[pytest.TestReport]) -> None:
+    """One example for each part, and for each accident: a missing colon may fail ten checks."""
+    seen: set[object] = set()
+    for report in reports:
+        results = _sheet_of(report)
+        verdict = results.students[0].assessment.verdicts[0] if results else None
+        if not results or not verdict or not (failure := verdict.failure):
+            continue
+        info = next(info for info in results.checks if info.name == verdict.check)
+        keys: set[object] = {(results.exercise, info.part)}
+        if failure.traceback and failure.cause != "wrong":
+            keys.add((results.exercise, failure.cause, failure.traceback[-1]))
+        if keys & seen and failure.cause != "fault":
+            advice = "Fix the failure above first. `pytest -v` shows this one in full."
+            report.longrepr = printable(f"{one_line(info.law)}\n{advice}")
+        else:
+            seen |= keys
 
 
 def _remarks(results: Results) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZIP_DEFLATED, ZipInfo
 
-from wheel.wheelfile import WheelFile
+from wheel.wheelfile import WheelFile  # type: ignore[import-untyped]
 
 import propgrade
 
@@ -13,8 +13,8 @@ _TAG = "py3-none-any"
 _WHEEL = f"Wheel-Version: 1.0\nGenerator: propgrade\nRoot-Is-Purelib: true\nTag: {_TAG}\n"
 
 
-class _ReproducibleWheel(WheelFile):
-    def writestr(self, zinfo_or_arcname: Any, data: Any, compress_type: Any = None) -> None:  # type: ignore[override]
+class _ReproducibleWheel(WheelFile):  # type: ignore[misc]
+    def writestr(self, zinfo_or_arcname: Any, data: Any, compress_type: Any = None) -> None:
         entry = ZipInfo(zinfo_or_arcname)  # Dated 1980, where a bare name would be dated now.
         entry.create_system, entry.external_attr = 3, 0o100644 << 16
         super().writestr(entry, data, ZIP_DEFLATED)

@@ -4,6 +4,7 @@ import ast
 import json
 from importlib.util import decode_source
 from itertools import pairwise
+from typing import Any
 
 from propgrade.course.exercise import Exercise
 
@@ -15,7 +16,7 @@ def starter_notebook(exercise: Exercise, starter: bytes) -> bytes:
     code = ["from provided import *"] if exercise.provided else []
     code += _cells(decode_source(starter))
     code.append(f"from propgrade.notebook import run_checks\n\nrun_checks({exercise.name!r})")
-    cells: list[dict[str, object]] = [
+    cells: list[dict[str, Any]] = [
         {"cell_type": "markdown", "source": exercise.statement or f"# {exercise.title}"},
         *({"cell_type": "code", "source": c, "execution_count": None, "outputs": []} for c in code),
     ]
