@@ -131,7 +131,7 @@ def test_a_missing_file_gets_a_message(repository, file, message):
         (
             "Stack.pop = lambda self: self.items[len(self.items)]",
             "p 'held', len(self.items)\nq\n",
-            ["IndexError: *", "> task.py(*)<lambda>()", "*('held', 1)", "*Quitting debugger*"],
+            ["IndexError: *", "> task.py(*)<lambda>()", "*('held', 1)", "*Quitting*", "*1 failed*"],
         ),
     ],
     ids=["wrong value", "exception"],

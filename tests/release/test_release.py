@@ -51,7 +51,7 @@ def original(tmp_path_factory):
     (public / "README.md").write_text("# Twice {{ x }}\n\n![A plot](plot.svg)\n")
     (public / "plot.svg").write_text("<svg/>")
     (public / "table.csv").write_text("1,2\n")
-    (public / "requirements.txt").write_text("pandas>=2", "utf-8-sig")
+    (public / "requirements.txt").write_text("pandas>=2")
     exercise = write_course(
         root, checks=CHECKS, hidden=HIDDEN, solution=SOLUTION, exercise='files = ["table.csv"]'
     )
@@ -76,8 +76,8 @@ def test_a_release_holds_all_that_a_student_needs(released):
     assert "raise NotImplementedError" in (released / "task.py").read_text()
     assert (released / "README.md").read_text().startswith("# Twice {{ x }}")
     assert "*.cases binary" in (released / ".gitattributes").read_text()
-    wheel, extra = (released / "requirements.txt").read_text().split()
-    assert extra == "pandas>=2"
+    wheel, extra = (released / "requirements.txt").read_text().splitlines()
+    assert (released / extra.removeprefix("-r ")).read_text() == "pandas>=2"
     for name in (wheel, "plot.svg", "table.csv", "exercises/task/practice.cases"):
         assert (released / name).is_file()
 

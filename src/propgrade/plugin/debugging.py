@@ -22,13 +22,13 @@ from propgrade.worker.debugger import QUIT, Job
 _HELP = "Debugger: `p NAME` shows a value, `n` runs a line, `c` goes on, `q` quits."
 
 
-def debug(config: pytest.Config, sitting: Sitting, part: str, failure: Failure, text: str) -> None:
-    session = sitting.examination.session(part)
+def debug(item: pytest.Item, sitting: Sitting, part: str, failure: Failure, text: str) -> None:
+    config, session = item.config, sitting.examination.session(part)
     with _terminal(config), closing(_DebuggingHost(session.host.conditions)) as host:
         print(printable(f"\n\n{text}\n\n{_HELP}"), flush=True)
         status = host.debug(sitting.submission, session, failure, config.option.usepdb_cls)
     if status == QUIT:
-        pytest.exit("Quitting debugger")
+        item.session.shouldfail = "Quitting debugger"  # After this failure has been counted.
 
 
 class _DebuggingHost(SpawningHost):

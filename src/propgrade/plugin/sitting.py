@@ -55,7 +55,7 @@ class Sitting:
         hide = [self._path]
         self._judge = Judge(self.exercise, self._cases, confined=self._confined, hide=hide)
         examination = self._judge.examine(self.submission)
-        if self._config.option.capture in ("no", "tee-sys"):
+        if self._config.getoption("capture", "no") in ("no", "tee-sys"):
             examination.witness = _echo
         return examination
 

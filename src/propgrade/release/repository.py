@@ -69,7 +69,7 @@ def repository_files(exercise: Exercise, notebook: bool) -> dict[str, bytes]:
         "notebook": notebook,
         "wheel": wheel.name,
         "has_hidden": any(info.hidden and info.points for info in exercise.infos),
-        "requirements": public.get("requirements.txt", b"").decode("utf-8-sig").splitlines(),
+        "has_requirements": "requirements.txt" in public,
     }
     texts = {
         name: environment.get_template(template).render(values).encode()

@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import Any
 
 from propgrade.course.exercise import Exercise
+from propgrade.intake.source import parsed
 
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
@@ -32,11 +33,13 @@ def starter_notebook(exercise: Exercise, starter: bytes) -> bytes:
 
 
 def _cells(source: str) -> list[str]:
+    if (tree := parsed(source)) is None:  # An edited starter may have blanks to fill in.
+        return [source]
     lines = source.split("\n")
     # A cell begins where the statement before it ends, so comments stay above what they describe.
     breaks = [
         before.end_lineno or 0
-        for before, after in pairwise(ast.parse(source).body)
+        for before, after in pairwise(tree.body)
         if isinstance(before, _DEFINITIONS) or isinstance(after, _DEFINITIONS)
     ]
     return ["\n".join(lines[a:b]).strip("\n") for a, b in pairwise([0, *breaks, len(lines)])]
