@@ -12,31 +12,21 @@ if TYPE_CHECKING:
     from propgrade.authoring.comparison import close as close
     from propgrade.authoring.mistakes import mistake as mistake
     from propgrade.authoring.mistakes import without_ties as without_ties
-    from propgrade.authoring.proofs import attachment as attachment
-    from propgrade.authoring.proofs import proof as proof
-    from propgrade.authoring.questions import question as question
-    from propgrade.authoring.terms import total as total
-    from propgrade.authoring.terms import written as written
     from propgrade.errors import PropgradeError as PropgradeError
     from propgrade.grading.run import grade as grade
 
 # Names load on first use: the worker and every pytest run on the machine import this package.
 _HOMES = {
     "PropgradeError": "errors",
-    "attachment": "authoring.proofs",
     "check": "authoring.checks",
     "close": "authoring.comparison",
     "grade": "grading.run",
     "mistake": "authoring.mistakes",
     "observe": "authoring.checks",
-    "proof": "authoring.proofs",
-    "question": "authoring.questions",
     "raises": "authoring.calls",
     "read": "authoring.calls",
-    "total": "authoring.terms",
     "watch": "authoring.calls",
     "without_ties": "authoring.mistakes",
-    "written": "authoring.terms",
 }
 __all__ = list(_HOMES)
 

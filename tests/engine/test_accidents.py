@@ -6,7 +6,7 @@ from textwrap import dedent, indent
 
 import psutil
 import pytest
-from courses import failure_of, outcomes
+from courses import failure_of, outcomes, write_course
 
 from propgrade.drawing.draw import ensure_cases
 from propgrade.judge.judge import Judge
@@ -161,6 +161,31 @@ def test_one_check_cannot_damage_the_next(any_judge):
             return sum(items) + ZERO
     """
     assert outcomes(any_judge.assess(Submission.of_source(dedent(source)))) == BOTH
+
+
+def test_a_check_is_not_failed_by_an_earlier_one_of_its_part(assess, tmp_path):
+    checks = """
+        from propgrade import check
+
+        @check(part="count", points=1)
+        def first(student):
+            "It starts at one."
+            assert student.count() == 1
+
+        @check(part="count", points=1)
+        def second(student):
+            "It starts at one again."
+            assert student.count() == 1
+    """
+    source = "import itertools\ncount = itertools.count(1).__next__"
+    exercise = write_course(tmp_path, checks=checks, solution="def count(): return 1")
+    assert set(outcomes(assess(exercise, source)).values()) == {"passed"}
+
+
+def test_the_call_that_hangs_is_the_one_shown(judge):
+    found = judge.assess(with_double("while abs(n) > 99: pass\nreturn 2 * n"))
+    (call,) = failure_of(found, "doubles").calls
+    assert abs(int(call.source.removeprefix("double(")[:-1])) > 99
 
 
 def test_ordinary_libraries_threads_and_files_work(judge):

@@ -1,6 +1,7 @@
 """A check with its stored cases, put to one submission after another."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import cached_property
 from hashlib import blake2b
 from itertools import groupby
@@ -14,7 +15,7 @@ from propgrade.judge.foresight import foresee
 from propgrade.judge.model import Model
 from propgrade.sandbox.link import Halt, Link
 from propgrade.sandbox.session import Session
-from propgrade.wire.messages import framed
+from propgrade.wire.messages import Batch, framed
 
 Rule = Callable[[Case, Ask], Trial]
 """Tries one case, with the student's calls answered by the given function."""
@@ -47,23 +48,28 @@ class Suite:
         if session.host.batches:
             if name not in self._held:
                 self._held[name] = [set() for _ in self.cases]
-            try:
+            with suppress(_Strayed):
+                # Forks are dear, so checks of a part share one for as long as they all pass.
+                with session.shared(self.check.part) as link:
+                    found = self._ahead(link, session, rule, self._held[name], hurried=True)
+                    link.kept_for = None if found else self.check.part
+                if not found or (link.is_fresh and not link.broken):
+                    return found
+                # An earlier check may be to blame, or the worker took replies with it.
                 with session.fresh() as link:
-                    return self._ahead(link, session, rule, self._held[name])
-            except _Strayed:
-                pass
+                    return self._ahead(link, session, rule, self._held[name], hurried=False)
         with session.fresh() as link:
             ask = asking(link, session)
             trials = ((case, rule(case, ask)) for case in self.cases)
             return next(((case, trial) for case, trial in trials if trial.error), None)
 
     def _ahead(
-        self, link: Link, session: Session, rule: Rule, held: list[set[bytes]]
+        self, link: Link, session: Session, rule: Rule, held: list[set[bytes]], hurried: bool
     ) -> Found | None:
         receive, patience, plans = link.receive, session.patience, self._plans
-        for batch, numbers in self._batches:
-            if batch:
-                link.send(batch)
+        for requests, numbers in self._batches:
+            if requests:
+                link.send(msgpack.encode(Batch(requests, hurried)))
             for number in numbers:
                 case, plan = self.cases[number], plans[number]
                 if not plan:
@@ -96,13 +102,13 @@ class Suite:
         ]
 
     @cached_property
-    def _batches(self) -> list[tuple[bytes, list[int]]]:
+    def _batches(self) -> list[tuple[list[bytes], list[int]]]:
         """The cases in order, in runs whose calls travel together or cannot be foreseen."""
         batches = []
         for _, run in groupby(range(len(self.cases)), lambda number: bool(self._plans[number])):
             for numbers in self._within_size(run):
                 requests = [request for number in numbers for request in self._plans[number]]
-                batches.append((msgpack.encode(requests) if requests else b"", numbers))
+                batches.append((requests, numbers))
         return batches
 
     def _within_size(self, run: Iterator[int]) -> Iterator[list[int]]:
@@ -119,7 +125,7 @@ class Suite:
 
 def asking(link: Link, session: Session) -> Ask:
     def ask(request: bytes) -> bytes:
-        link.send(msgpack.encode([request]))
+        link.send(msgpack.encode(Batch([request])))
         return link.receive(session.patience)
 
     return ask

@@ -76,6 +76,7 @@ class ForkingHost(Host):
     def __init__(self, conditions: Conditions) -> None:
         super().__init__(conditions)
         self._loader: SocketLink | None = None
+        self._kept: SocketLink | None = None
         self._branches: set[int] = set()
         self._control, theirs = socket.socketpair()
         with theirs, self.trace.path.open("ab") as trace:
@@ -120,33 +121,55 @@ class ForkingHost(Host):
         return self._loader
 
     @contextmanager
-    def branch(self, patience: Patience) -> Iterator[Link]:
+    def branch(self, patience: Patience, share: str | None) -> Iterator[Link]:
+        link = self._kept
+        if link and share and link.kept_for == share:
+            link.send(b"")
+            with suppress(OSError):
+                link.used_before = time.clock_gettime(_cpu_clock(link.pid))
+            link.is_fresh = False
+        else:
+            self._drop(link)
+            link = self._fork(patience)
+        self._kept = link.kept_for = None
+        try:
+            yield link
+        finally:
+            if link.kept_for and not link.broken and not self._kept:
+                self._kept = link
+            else:
+                self._drop(link)
+
+    def _fork(self, patience: Patience) -> SocketLink:
         loader = self._loader
         assert loader
-        if loader.gate:
-            loader.gate.fork_expected = True
         try:
             link = SocketLink(loader.pid, self.trace, _new_channel(loader.channel), loader.gate)
         except OSError:
             self.stop()
             raise garbled() from None
-        with link.channel:
-            try:
-                link.pid = self._new_member(link.receive(Patience(5, 3600, patience.memory_mb)))
-            except Halt:
-                self.stop()
-                raise
-            finally:
-                if loader.gate:
-                    loader.gate.fork_expected = False
-            try:
-                yield link
-            finally:
-                with suppress(ProcessLookupError):
-                    if os.getpgid(link.pid) == loader.pid:
-                        os.kill(link.pid, signal.SIGKILL)
-                if link.broken:
-                    self.trace.clear()
+        if loader.gate:
+            loader.gate.fork_expected = True
+        try:
+            link.pid = self._new_member(link.receive(Patience(5, 3600, patience.memory_mb)))
+        except Halt:
+            link.channel.close()
+            self.stop()
+            raise
+        if loader.gate:
+            loader.gate.fork_expected = False
+        return link
+
+    def _drop(self, link: SocketLink | None) -> None:
+        if link is self._kept:
+            self._kept = None
+        if link:
+            with suppress(ProcessLookupError):
+                if self._loader and os.getpgid(link.pid) == self._loader.pid:
+                    os.kill(link.pid, signal.SIGKILL)
+            link.channel.close()
+            if link.broken:
+                self.trace.clear()
 
     def _new_member(self, greeting: bytes) -> int:
         """The worker may lie about its number, and the judge is going to kill that process."""
@@ -159,6 +182,7 @@ class ForkingHost(Host):
         raise garbled()
 
     def stop(self) -> None:
+        self._drop(self._kept)
         if loader := self._loader:
             self._loader = None
             with suppress(OSError, RuntimeError):  # If the parent is gone, `start` will say so.
@@ -188,6 +212,11 @@ class ForkingHost(Host):
         if last_line.startswith(("landlockpy.", "seccompy.")):
             return ConfinementError(last_line.partition(": ")[2])
         return super()._failure_to_start()
+
+
+def _cpu_clock(pid: int) -> int:
+    """What `clock_getcpuclockid` gives, which Python does not offer."""
+    return (~pid << 3) | 2
 
 
 def _new_channel(control: socket.socket) -> socket.socket:

@@ -53,8 +53,8 @@ class Host(ABC):
         """A new process that waits to be told what to load."""
 
     @abstractmethod
-    def branch(self, patience: Patience) -> AbstractContextManager[Link]:
-        """A fresh copy of what was loaded, ready for calls."""
+    def branch(self, patience: Patience, share: str | None) -> AbstractContextManager[Link]:
+        """A copy of what was loaded, ready for calls: fresh, unless one was kept for `share`."""
 
     @abstractmethod
     def stop(self) -> None:

@@ -76,6 +76,9 @@ class Link(ABC):
     def __init__(self, pid: int, trace: Trace) -> None:
         self.pid = pid
         self.broken = False
+        self.is_fresh = True
+        self.kept_for: str | None = None
+        """Set this to leave the process running for the next check that shares that name."""
         self.used_before = 0.0
         self._trace = trace
         self._partial = b""
@@ -137,7 +140,7 @@ class Link(ABC):
             raise Halt("memory", out_of_memory(patience.memory_mb), self._stack())
         # The wall clock is only a backstop: on a loaded machine it runs far ahead of the work.
         if meter.spent > patience.seconds or waited > 60 + 100 * patience.seconds:
-            frames, *others = (self._stack() for _ in range(3))
+            frames, *others = [self._stack() for _ in range(3)]
             # The loop is in the deepest function that stays on the stack, not in what it calls.
             staying = [f for f in _functions(frames) if all(f in _functions(o) for o in others)]
             patience.loops.update(staying[-1:])

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import replace
 
 import msgspec
@@ -52,17 +52,21 @@ class Session:
             {*self._fatal.values(), *self._failed}, key=lambda s: (s.file, s.line, s.message)
         )
 
-    @contextmanager
-    def fresh(self) -> Iterator[Link]:
+    def fresh(self) -> AbstractContextManager[Link]:
         """A copy of the loaded submission that no check has touched."""
+        return self.shared(None)
+
+    @contextmanager
+    def shared(self, share: str | None) -> Iterator[Link]:
+        """The copy that was kept for `share`, if there is one."""
         with ExitStack() as stack:
             self.load()
             try:
-                link = stack.enter_context(self.host.branch(self.patience))
+                link = stack.enter_context(self.host.branch(self.patience, share))
             except Halt:
                 self.load()
                 try:
-                    link = stack.enter_context(self.host.branch(self.patience))
+                    link = stack.enter_context(self.host.branch(self.patience, None))
                 except Halt as halt:
                     self._hopeless = halt
                     raise

@@ -79,7 +79,7 @@ class SpawningHost(Host):
         return link
 
     @contextmanager
-    def branch(self, patience: Patience) -> Iterator[Link]:
+    def branch(self, patience: Patience, share: str | None) -> Iterator[Link]:
         link = self._link
         assert link
         try:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from propgrade.wire.values import MAX_BYTES
 
-# A frame is its length, then that many bytes. A batch is a frame that holds a list of requests.
+# A frame is its length, then that many bytes. An empty one ends a check.
 HEADER = 4
 MAX_FRAME = MAX_BYTES + 2**16
 
@@ -30,6 +30,12 @@ class Error(Struct, array_like=True, frozen=True):
     frames: tuple[Frame, ...]
     deliberate: bool
     """Whether it came from a `raise` in the student's own code."""
+
+
+class Batch(Struct, array_like=True, frozen=True):
+    requests: list[bytes]
+    hurried: bool = False
+    """Whether replies may be held back to be sent together. If the worker dies, they are lost."""
 
 
 class Confinement(Struct, frozen=True):

@@ -95,8 +95,8 @@ def _array(array: Any) -> Any:
     if array.ndim == 0:
         return _flatten(None, array[()]) if array.dtype.kind != "O" else _plain(array.item())
     _limit(array.nbytes)
-    if array.dtype.kind in _PLAIN_KINDS:
-        return [_ARRAY, array.dtype.str, array.tobytes(), *array.shape]
+    if (dtype := array.dtype).kind in _PLAIN_KINDS:
+        return [_ARRAY, dtype.str, array.tobytes(), *array.shape]
     return [_TAGS[Code.OBJECT_ARRAY], array.ravel().tolist(), *array.shape]
 
 
@@ -194,8 +194,8 @@ def _dtype(name: str) -> np.dtype[Any]:
 
 def _build_array(dtype: str, data: bytes, *shape: int) -> Any:
     array = np.frombuffer(data, _dtype(dtype))
-    if len(shape) != 1:
-        array = array.reshape(_checked_shape(shape[0:] or (1,)))
+    if len(shape) > 1:
+        array = array.reshape(shape if data else _checked_shape(shape))
     return array.copy()
 
 

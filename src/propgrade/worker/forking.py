@@ -1,8 +1,9 @@
-"""The worker on Linux: a clean parent, a fork for a submission, a fork of that for a check."""
+"""The worker on Linux: a clean parent, a fork for a submission, forks of that for its checks."""
 
 import ctypes
 import faulthandler
 import gc
+import io
 import os
 import shutil
 import signal
@@ -92,7 +93,9 @@ def _submission(
         os.close(channel.detach())
         _prctl(DIE_WITH_PARENT, signal.SIGKILL)
         send(own_channel, str(os.getpid()).encode())
-        program.serve(os.fdopen(own_channel, "rb"), own_channel)
+        requests = io.BufferedReader(io.FileIO(own_channel))
+        while requests.peek(1):
+            program.serve(requests, own_channel)
 
     # Children are left unreaped, so that no number the judge holds is given to another process.
     while (own_channel := _next_channel(channel)) is not None:

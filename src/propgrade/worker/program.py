@@ -3,16 +3,16 @@
 import faulthandler
 import io
 import os
-import random
 import sys
 import warnings
 from pathlib import Path
+from time import perf_counter
 from types import ModuleType
 from typing import BinaryIO
 
 import msgspec
 
-from propgrade.wire.messages import HEADER, Load, Loaded, Progress, Setup, framed
+from propgrade.wire.messages import HEADER, Batch, Load, Loaded, Progress, Setup, framed
 from propgrade.worker.bans import Bans
 from propgrade.worker.calls import Printed, Server
 from propgrade.worker.loading import Loader
@@ -20,6 +20,8 @@ from propgrade.worker.seeding import replace_entropy, reseed
 
 # Imported once here, not once a check. NumPy imports its own submodules on first use.
 _COMMON = ("numpy.linalg", "numpy.ma", "numpy.random", "numpy.typing", "copy", "statistics")
+_FIRST_PAUSE, _LONGEST_PAUSE = 0.001, 0.01
+_batches = msgspec.msgpack.Decoder(Batch)
 
 
 class _NoInput(io.StringIO):
@@ -68,20 +70,28 @@ class Program:
         reseed()
         self.loader = Loader(job, environment.room, environment.names, report)
         self._server = Server(self.loader.load(), frozenset(job.sources), environment.printed)
-        self._random_state = random.getstate()
         self.loader.report = lambda progress: None
         report(Loaded())
 
     def serve(self, requests: BinaryIO, replies: int) -> None:
-        """Answer batches of requests, until an empty frame or the end."""
+        """Answer the requests of one check."""
         self._take_streams()
-        random.setstate(self._random_state)  # A fork reseeds `random` from the system.
+        reseed()
         self._environment.bans.enforced = True
-        answer = self._server.answer
-        while batch := receive(requests):
-            for request in msgspec.msgpack.decode(batch):
-                # One write a reply, so that the judge knows which call never came back.
-                send(replies, answer(request))
+        while frame := receive(requests):
+            batch = _batches.decode(frame)
+            held = bytearray()
+            # The first replies go soon, in case they already decide the check.
+            pause = _FIRST_PAUSE if batch.hurried else 0
+            due = perf_counter() + pause
+            for request in batch.requests:
+                held += framed(self._server.answer(request))
+                if (now := perf_counter()) >= due:
+                    _write(replies, held)
+                    held.clear()
+                    pause = min(2 * pause, _LONGEST_PAUSE)
+                    due = now + pause
+            _write(replies, held)
 
     def _take_streams(self) -> None:
         sys.stdout = sys.stderr = self._environment.printed
@@ -89,9 +99,12 @@ class Program:
 
 
 def send(channel: int, payload: bytes) -> None:
-    frame = framed(payload)
-    while (sent := os.write(channel, frame)) < len(frame):
-        frame = frame[sent:]
+    _write(channel, framed(payload))
+
+
+def _write(channel: int, data: bytes | bytearray) -> None:
+    while data:
+        data = data[os.write(channel, data) :]
 
 
 def receive(stream: BinaryIO) -> bytes:
