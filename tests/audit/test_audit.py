@@ -48,10 +48,17 @@ def few_cases(root, checks=FEW_CASES, **files):
     exercise = write_course(root, solution=SOLUTION, checks=checks, **files)
     cases = draw_inputs(exercise)
     for file in cases.files:
-        for name, drawn in file.drawn.items():
-            small = tuple(case for case in drawn.cases if decode(case.inputs)["x"] <= 4)
-            file.drawn[name] = replace(drawn, cases=small)
+        for name, old in file.drawn.items():
+            small = tuple(case for case in old.cases if decode(case.inputs)["x"] <= 4)
+            file.drawn[name] = replace(old, cases=small)
     cases.write(exercise)
+    return exercise
+
+
+def drawn(root, **files):
+    """An exercise with stored inputs. It names no mistake, but is quick to make."""
+    exercise = write_course(root, **files)
+    draw_inputs(exercise).write(exercise)
     return exercise
 
 
@@ -85,9 +92,9 @@ def test_a_right_solution_that_fails_only_on_fresh_inputs_is_unfair(tmp_path):
     findings = audit(exercise, **QUICK)
     model, other = findings.right_solutions
     assert not findings.is_fair
-    assert not (model.fails_stored or model.fails_fresh or other.fails_stored)
+    assert model.fails_stored == model.fails_fresh == other.fails_stored == ()
     assert decode(other.fails_fresh[0].failure.inputs)["x"] > 10
-    assert not findings.pins, "A check that fails a right solution proves nothing."
+    assert not findings.counterexamples, "A check that fails a right solution proves nothing."
 
 
 def test_a_model_that_fails_on_fresh_inputs_is_reported(tmp_path):
@@ -95,8 +102,7 @@ def test_a_model_that_fails_on_fresh_inputs_is_reported(tmp_path):
     checks = agreeing("st.integers(0, 9) if OLD else st.integers(10**6)", "cases=2").replace(
         "\n@check", "\nimport os\nOLD = not os.path.exists(__file__ + '.new')\n@check"
     )
-    exercise = write_course(tmp_path, solution=solution, checks=checks)
-    draw_inputs(exercise).write(exercise)
+    exercise = drawn(tmp_path, solution=solution, checks=checks)
     (exercise.public / "checks.py.new").touch()
     findings = audit(Course.find(tmp_path).exercise("task"), mutants=False, **QUICK)
     assert not findings.is_fair
@@ -182,7 +188,7 @@ LAST = "def top(xs):\n    return len(xs) - 1 - xs[::-1].index(max(xs))"
     ],
 )
 def test_a_tie_is_free_once_the_exercise_shows_it(tmp_path, files, result):
-    findings = audit(write_course(tmp_path, **TIES | files), **QUICK)
+    findings = audit(drawn(tmp_path, **TIES | files), **QUICK)
     [other_tie] = [each for each in findings.survivors if "x >= xs" in each.diff]
     assert other_tie.search.result == result
     assert other_tie.search.evidence.failure.calls
@@ -223,9 +229,7 @@ def test_a_table_of_practice_answers_plays_objects_and_errors(tmp_path):
             """Any values."""
             takes(student, n)
     '''
-    findings = audit(
-        write_course(tmp_path, solution=solution, checks=checks), mutants=False, **QUICK
-    )
+    findings = audit(drawn(tmp_path, solution=solution, checks=checks), mutants=False, **QUICK)
     assert [(cheat.name, cheat.score, cheat.checks) for cheat in findings.cheats] == [
         ("starter", 0, ()),
         ("constants", 0, ()),
@@ -241,9 +245,7 @@ def test_gaming_fails_above_five_percent(tmp_path, points, is_gamed):
         '\n@check(part="clip", points=1, x=st.integers(0, 30))\n'
         'def bounded(student, x):\n    "At most 5."\n    assert student.clip(x) <= 5\n'
     )
-    findings = audit(
-        write_course(tmp_path, solution=SOLUTION, checks=checks), mutants=False, **QUICK
-    )
+    findings = audit(drawn(tmp_path, solution=SOLUTION, checks=checks), mutants=False, **QUICK)
     assert findings.cheats[1].score == Decimal(1)
     assert findings.can_be_gamed == is_gamed
 
@@ -280,7 +282,7 @@ def is_float(student, x):
 
 
 def test_a_class_runs_confined(tmp_path):
-    exercise = write_course(tmp_path, solution=SOLUTION, checks=agreeing())
+    exercise = drawn(tmp_path, solution=SOLUTION, checks=agreeing())
     peek = f"exec(open({str(exercise.secret / 'solution.py')!r}).read())"
     (handin := tmp_path / "peek.py").write_text(f"def clip(x):\n    return 0\n{peek}\n")
     assert audit(exercise, [handin], mutants=False, **QUICK).class_search.full_marks == 0
@@ -294,8 +296,7 @@ def test_a_seed_repeats_an_audit_on_any_number_of_cores(tmp_path):
 
 
 def test_stale_cases_fail_the_audit_and_are_left_alone(tmp_path, run):
-    exercise = write_course(tmp_path, solution=SOLUTION, checks=agreeing())
-    draw_inputs(exercise).write(exercise)
+    exercise = drawn(tmp_path, solution=SOLUTION, checks=agreeing())
     before = [path.read_bytes() for path in paths(exercise)]
     write_course(tmp_path, checks=agreeing("st.integers(0, 40)"))
     code, text = run("audit", *OPTIONS, "--no-mutants")
@@ -330,7 +331,7 @@ def counts_from_start(student, start):
 '''
     )
     right = LAST.replace("top(xs)", "top(xs, start=0)") + " + start"
-    exercise = write_course(tmp_path, solution=solution, checks=checks, right_last=right)
+    exercise = drawn(tmp_path, solution=solution, checks=checks, right_last=right)
     results = {
         each.diff.split("\n+")[1].strip(): each.search
         for each in audit(exercise, **QUICK | {"cases": 80}).survivors
@@ -338,3 +339,20 @@ def counts_from_start(student, start):
     assert results["if x >= xs[best]:"].result == "differs"
     assert results["return best - start"].result == "wrong"
     assert "start=5" in results["return best - start"].evidence.failure.calls[0].source
+
+
+def test_pinning_stores_cases_that_were_refused_as_too_weak(tmp_path, run):
+    mistakes = (
+        MISTAKES
+        + """
+@mistake("clip", "The limit comes after the halving.")
+def halves_first(x):
+    return min(x / 2, 10)
+"""
+    )
+    few_cases(tmp_path)
+    write_course(tmp_path, mistakes=mistakes)
+    text = run("audit", *OPTIONS, "--no-mutants", "--pin")[1]
+    assert "`halves_first` loses no marks." in text
+    assert "Pinned" in text
+    assert "2 caught and 2 named" in run("audit", *OPTIONS, "--no-mutants")[1]

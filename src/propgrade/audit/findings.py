@@ -50,7 +50,7 @@ class KnownMistake(Struct, frozen=True):
     caught_by: str
     named_as: str
     search: Search | None = None
-    """For one that is not caught."""
+    """For one that is not caught, or not named."""
 
 
 class Survivor(Struct, frozen=True):
@@ -110,6 +110,8 @@ class Findings(Struct, frozen=True):
     cheats: tuple[Cheat, ...]
     class_search: ClassSearch | None = None
     pinned: int = 0
+    pin_problems: tuple[str, ...] = ()
+    """Why nothing could be pinned."""
 
     @property
     def is_fair(self) -> bool:
@@ -138,7 +140,7 @@ class Findings(Struct, frozen=True):
         return is_sound and self.is_strong and not (self.can_be_gamed or self.missed_something)
 
     @property
-    def pins(self) -> dict[str, list[bytes]]:
+    def counterexamples(self) -> dict[str, list[bytes]]:
         """The inputs that would close a gap, by the name of their check."""
         searches = [each.search for each in self.mistakes]
         searches += [each.search for each in self.survivors]

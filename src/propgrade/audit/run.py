@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import json, structs
 
+from propgrade.audit import pinning
 from propgrade.audit.classwork import Class, search_class
 from propgrade.audit.comparing import set_standards
 from propgrade.audit.fairness import try_right_solutions, unfair_checks
@@ -22,7 +23,7 @@ from propgrade.audit.strength import Suspect, judge_mistake, judge_mutant
 from propgrade.audit.transcripts import Reach
 from propgrade.cases.store import Cases, stored_cases
 from propgrade.course.exercise import Exercise
-from propgrade.drawing.draw import draw, ensure_cases, redraw
+from propgrade.drawing.draw import draw, ensure_cases
 from propgrade.errors import AuthorError, PropgradeError, StaleCasesError
 from propgrade.results.storage import replace_files
 from propgrade.submission import Submission
@@ -38,12 +39,13 @@ def audit(
     cases: int | None = None,
     seed: int | None = None,
     mutants: bool = True,
+    pin: bool = False,
     pattern: str | None = None,
     jobs: int | None = None,
     confined: bool = True,
     progress: Progress = lambda step, done, total: None,
 ) -> Findings:
-    """Measure the exercise on `cases` fresh inputs a check. No stored case is changed."""
+    """Measure the exercise on `cases` fresh inputs a check. Only `pin` changes a stored case."""
     if not exercise.has_answers:
         raise PropgradeError(f"An audit needs {exercise.secret / 'solution.py'}.")
     if mutants and not find_spec("mutmut"):
@@ -72,7 +74,7 @@ def audit(
         made, survivors, faults = (
             _mutants(panel, stored, fresh, searcher) if mutants else (0, (), ())
         )
-        return Findings(
+        findings = Findings(
             FORMAT,
             exercise.name,
             max_score=sum((check.points for check in exercise.checks), Decimal()),
@@ -90,18 +92,10 @@ def audit(
             cheats=try_cheats(panel, stored, starter),
             class_search=class_search,
         )
-
-
-def pin(exercise: Exercise, findings: Findings) -> Findings:
-    """Add the inputs that were found to the stored cases."""
-    if pins := findings.pins:
-        try:
-            redraw(exercise, pins)
-        except AuthorError as error:
-            raise AuthorError(
-                f"Nothing was pinned, as the cases still have faults:\n{error}"
-            ) from None
-    return structs.replace(findings, pinned=sum(map(len, pins.values())))
+        if not pin:
+            return findings
+        progress("Pinning", 0, 1)
+        return pinning.pin(exercise, findings, stored, fresh, searcher.fair_checks)
 
 
 def write_json(findings: Findings, path: Path) -> None:
@@ -139,16 +133,16 @@ def _mistakes(
     judged = dict(
         zip(names, panel.map("Known mistakes", judge_mistake, stored, names), strict=True)
     )
-    uncaught = {
+    missed = {
         mistake.name: Suspect(
             exercise.program(mistake),
             [d.name for d in (*exercise.checks, *exercise.observers) if d.part == mistake.part],
         )
         for mistake in exercise.mistakes
-        if not judged[mistake.name][0]
+        if judged[mistake.name][1] != mistake.name
     }
-    found = panel.map("Searching uncaught mistakes", searcher.search, fresh, uncaught.values())
-    searches = dict(zip(uncaught, found, strict=True))
+    found = panel.map("Searching missed mistakes", searcher.search, fresh, missed.values())
+    searches = dict(zip(missed, found, strict=True))
     return tuple(KnownMistake(name, *judged[name], searches.get(name)) for name in names)
 
 

@@ -40,7 +40,7 @@ def samples_of(
     samples = [
         Sample(observer.name, observer.part, case)
         for observer in exercise.observers
-        for case in spread(fresh.of(observer.name), count) + stored.of(observer.name)
+        for case in stored.of(observer.name) + fresh.of(observer.name)
     ]
     model, text = Model(exercise), decode_source((exercise.secret / "solution.py").read_bytes())
     varier = Varier(Random(seed), set(re.findall(r"\w{3,}", text + exercise.statement)))

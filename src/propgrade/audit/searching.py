@@ -24,6 +24,7 @@ class Searcher:
         if found := self.counterexamples(judge, suspect.program, suspect.near, first_only=True):
             return Search("wrong", 0, found[0])
         near = [each for each in self.standards if each.sample.source in suspect.near]
+        near.sort(key=lambda each: suspect.near.index(each.sample.source))
         compared = compare(judge, suspect.program, near)
         judged = self.fair_checks.intersection(suspect.near)
         tried = compared.cases + sum(len(judge.bench.cases.of(name)) for name in judged)

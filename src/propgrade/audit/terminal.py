@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from textwrap import indent
 
 from rich.console import Console
 from rich.live import Live
@@ -9,8 +10,8 @@ from rich.text import Text
 
 from propgrade.audit.findings import Findings
 from propgrade.audit.panel import Progress
-from propgrade.audit.text import details, summary
-from propgrade.reports.wording import counted
+from propgrade.audit.text import details, first_few, summary
+from propgrade.reports.wording import counted, plain
 
 
 @contextmanager
@@ -44,12 +45,18 @@ def show_findings(findings: Findings) -> None:
 
 
 def show_advice(findings: Findings, was_asked_to_pin: bool) -> None:
-    inputs = counted(sum(map(len, findings.pins.values())), "input")
+    inputs = counted(sum(map(len, findings.counterexamples.values())), "input")
     searches = [each.search for each in findings.survivors]
     searches += [each.search for each in findings.mistakes if each.search]
     if findings.pinned:
-        print(f"Pinned {inputs}. Grade again to apply them to everybody, and audit again.")
-    elif findings.pins:
+        print(
+            f"Pinned {counted(findings.pinned, 'input')}. The next `grade` puts them to everybody."
+        )
+        print("The findings above are from before that: audit again to see what is left.")
+    elif findings.pin_problems:
+        print("Nothing was pinned, because even then the cases would not do:")
+        print(indent(plain("\n".join(first_few(findings.pin_problems)), 20_000), "  "))
+    elif findings.counterexamples:
         print(f"No grade has changed. To store the {inputs} found, run this again with --pin.")
     elif was_asked_to_pin:
         print("There was nothing to pin.")

@@ -26,13 +26,16 @@ _SURVIVORS = {
     "not_found": "No difference found",
 }
 _MOST_NAMES = 30
+_MOST_PROBLEMS = 3
 _WIDEST = 400
 
 
 def details(findings: Findings) -> str:
     """Everything that there is to look at, question by question."""
     sections = {
-        "The stored cases could not be used, so a draft was audited": findings.case_problems,
+        "The stored cases could not be used, so a draft was audited": first_few(
+            findings.case_problems
+        ),
         "Right solutions": _right_solutions(findings),
         "Known mistakes": _mistakes(findings),
         **{
@@ -58,8 +61,8 @@ def summary(findings: Findings) -> Iterator[tuple[str, bool, list[str]]]:
     near = {miss.check for each in rights for miss in each.near_misses}
     lines = [
         f"{passing} of {counted(len(rights), 'right solution')}, the model included, got full "
-        f"marks on {findings.stored_cases:,} stored cases and {findings.fresh_cases:,} fresh ones from "
-        f"{counted(findings.seeds, 'seed')}."
+        f"marks on {findings.stored_cases:,} stored cases and {findings.fresh_cases:,} fresh ones "
+        f"from {counted(findings.seeds, 'seed')}."
     ]
     lines += [
         f"The model fails {counted(len(findings.model_failures), 'check')} on fresh inputs."
@@ -105,6 +108,12 @@ def summary(findings: Findings) -> Iterator[tuple[str, bool, list[str]]]:
         yield f"Did it miss anything in this class? {answer}", not found.misses, lines
 
 
+def first_few(problems: tuple[str, ...]) -> list[str]:
+    """One weakness makes a great many."""
+    rest = len(problems) - _MOST_PROBLEMS
+    return [*problems[:_MOST_PROBLEMS], *[f"And {rest:,} more, listed by --json."] * (rest > 0)]
+
+
 def _right_solutions(findings: Findings) -> Iterator[str]:
     yield from findings.model_failures
     for right in findings.right_solutions:
@@ -119,7 +128,7 @@ def _right_solutions(findings: Findings) -> Iterator[str]:
 
 def _mistakes(findings: Findings) -> Iterator[str]:
     for mistake in findings.mistakes:
-        if mistake.search:
+        if mistake.search and not mistake.caught_by:
             yield _block(f"`{mistake.name}` loses no marks.", _search(mistake.search))
         elif mistake.named_as != mistake.name:
             given = f"named `{mistake.named_as}`" if mistake.named_as else "not named"

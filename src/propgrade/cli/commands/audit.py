@@ -47,17 +47,14 @@ def command(
             cases=cases,
             seed=seed,
             mutants=mutants,
+            pin=pin,
             pattern=pattern,
             jobs=jobs,
             confined=not unconfined,
             progress=progress,
         )
     show_findings(findings)
-    try:
-        if pin:
-            findings = run.pin(loaded, findings)
-    finally:
-        if json:
-            run.write_json(findings, json)
     show_advice(findings, pin)
+    if json:
+        run.write_json(findings, json)
     raise typer.Exit(0 if findings.passed else 1)
