@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from hashlib import sha256
-from os import SEEK_END
+from os import SEEK_END, fsdecode
 from pathlib import Path
 
 from msgspec import msgpack
@@ -31,9 +31,10 @@ def write_pages(results: Results, out_folder: Path, statement: str = "") -> None
     folder = Path(out_folder, "feedback")
     folder.mkdir(parents=True, exist_ok=True)
     names = page_names([result.student for result in results.students])
+    on_disk = [fsdecode(name.encode()) for name in names]  # UTF-8, whatever the locale
     present = {path.name for path in folder.iterdir() if path.suffix == ".html"}
     # Removed first, because where case is ignored an old name may be the same file as a new one.
-    for name in present - set(names):
+    for name in present - set(on_disk):
         if _STAMP in _ending(folder / name):
             (folder / name).unlink()
 
@@ -42,7 +43,7 @@ def write_pages(results: Results, out_folder: Path, statement: str = "") -> None
     skipped: dict[str, list[Skipped]] = defaultdict(list)
     for file in results.skipped:
         skipped[file.student].append(file)
-    for result, name in zip(results.students, names, strict=True):
+    for result, name in zip(results.students, on_disk, strict=True):
         own = tuple(skipped[result.student])
         stamp = _STAMP + f"{_digest(common, result, own)} -->\n".encode()
         if not (name in present and _ending(folder / name).endswith(stamp)):

@@ -88,7 +88,8 @@ class Host(ABC):
                     file.write(content)
 
     def _place(self, name: str) -> Path:
-        path = self.room.joinpath(*PurePosixPath(name).parts)
+        # The worker reads names as UTF-8, whatever our locale is.
+        path = self.room.joinpath(*PurePosixPath(os.fsdecode(name.encode())).parts)
         if ".." in path.parts or not path.is_relative_to(self.room):
             raise PropgradeError(f"The file name {name!r} leads out of its submission.")
         if path.parent != self.room:
