@@ -20,6 +20,7 @@ from propgrade.wire.values import decode
 
 HERE = Path(__file__).resolve().parent
 ENVIRONMENT = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+ENVIRONMENT.pop("PYTHONDONTWRITEBYTECODE", None)  # Or every run would compile its libraries.
 PROPGRADE = [sys.executable, "-m", "propgrade"]
 # As if no two students ever returned the same bytes, so that every reply must be judged.
 FORGETFUL = [
@@ -66,7 +67,9 @@ def grade(exercise, paths, out, jobs=None, door=PROPGRADE):
 def grade_watching_memory(exercise, paths, out):
     """Seconds, and the peak memory in MB of the command and its judges together."""
     started, peak = time.perf_counter(), 0
-    grader = psutil.Popen(grade_command(exercise, paths, out), stdout=subprocess.DEVNULL)
+    grader = psutil.Popen(
+        grade_command(exercise, paths, out), stdout=subprocess.DEVNULL, env=ENVIRONMENT
+    )
     while grader.poll() is None:
         try:
             peak = max(peak, sum(p.memory_info().rss for p in [grader, *grader.children()]))

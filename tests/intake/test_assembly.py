@@ -33,6 +33,7 @@ def one(take):
         ({"a.py": A.encode("utf-16")}, [A]),
         ({"a.py": notebook(A)}, [A]),
         ({"a.ipynb": A}, [A]),
+        ({"exercises/sums/practice.cases": "", "exercises/sums/x.py": B, "a.py": A}, [A]),
         ({"pyvenv.cfg": "", "lib/x.py": B, "a.py": A}, [A]),
     ],
 )

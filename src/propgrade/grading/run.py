@@ -14,8 +14,8 @@ from propgrade.grading.plan import Plan, plan
 from propgrade.grading.pool import assess_all
 from propgrade.grading.publish import publish
 from propgrade.grading.roll import Roll, Tally
-from propgrade.intake.programs import Task
 from propgrade.intake.source import fingerprint, outline
+from propgrade.practice.work import task_of
 from propgrade.results.records import FORMAT, Results, StudentResult
 from propgrade.results.storage import earlier_results, locked
 from propgrade.submission import Submission
@@ -50,8 +50,7 @@ def grade(
     if not exercise.has_answers:
         raise PropgradeError(f"Grading needs {exercise.secret / 'solution.py'}. Is --course right?")
     cases = ensure_cases(exercise)
-    starter = exercise.public / "starter.py"
-    task = Task.of(exercise.name, exercise.parts, starter.read_bytes() if starter.exists() else b"")
+    task = task_of(exercise)
 
     with locked(folder) if folder else nullcontext():
         earlier = earlier_results(folder, exercise.name) if folder else None

@@ -23,6 +23,8 @@ MAX_PATH_BYTES = 800
 _DATA = re.compile(r"\.(csv|tsv|txt|json|dat|data|npy|npz|arff|xlsx|toml|ya?ml)$", re.IGNORECASE)
 _CLUTTER = {"__macosx", "__pycache__", "thumbs.db", "desktop.ini", "node_modules", "site-packages"}
 _ENVIRONMENT_MARKS = {"pyvenv.cfg", "conda-meta"}
+_HANDED_OUT = {"exercises", "engine", "README.md", "pytest.ini", "requirements.txt"}
+_HANDED_OUT |= {".gitattributes", ".github", ".gitignore", ".released.json"}
 CLUTTER = "it is hidden, or was made by a tool"
 NOT_CODE = "it is not a Python file, a notebook or an archive"
 
@@ -55,6 +57,13 @@ def is_clutter(item: Item) -> bool:
 
 def is_environment(children: Iterable[Item]) -> bool:
     return any(child.name in _ENVIRONMENT_MARKS for child in children)
+
+
+def _is_released(children: Iterable[Item]) -> bool:
+    """Whether this is a repository from `propgrade release`, most of which is ours."""
+    courses = (child for child in children if child.name == "exercises" and child.is_folder)
+    exercises = (each for course in courses for each in course.children() if each.is_folder)
+    return any(file.name == "practice.cases" for each in exercises for file in each.children())
 
 
 class _TooMuchError(Exception):
@@ -124,6 +133,8 @@ class Contents:
             tools = [child for child in children if child.is_folder or not child.is_code]
             self.skipped += [Skipped(t.shown, "it belongs to a virtual environment") for t in tools]
             children = [child for child in children if child.is_code]
+        if _is_released(children):
+            children = [child for child in children if child.name not in _HANDED_OUT]
         listed, used = len(self.skipped), self._found
         for child in children:
             self._take(child, f"{path}/{child.name}" if path else child.name, upload, archives)
