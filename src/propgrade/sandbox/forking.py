@@ -97,14 +97,19 @@ class ForkingHost(Host):
         return self._loader is not None
 
     def furnish(self, files: Mapping[str, bytes]) -> None:
+        user = self.conditions.confinement and self.conditions.confinement.user
+        if not user:
+            return super().furnish(files)
+        # The room is root's meanwhile, or another of the user's processes could plant a link.
+        shutil.chown(self.room, 0)
+        self.room.chmod(0o700)
         super().furnish(files)
-        if (confinement := self.conditions.confinement) and confinement.user:
-            self.room.parent.chmod(0o711)
-            for folder, _, _ in os.walk(self.room):
-                shutil.chown(folder, confinement.user)
-            for name in files.keys() - self.conditions.data_files.keys():
-                if (path := self.room / name).is_file():
-                    shutil.chown(path, confinement.user)
+        for name in files.keys() - self.conditions.data_files.keys():
+            if (path := self.room / name).is_file():
+                shutil.chown(path, user)
+        for folder, _, _ in os.walk(self.room, topdown=False):
+            shutil.chown(folder, user)
+        self.room.parent.chmod(0o711)
 
     def start(self) -> Link:
         self._await_parent()

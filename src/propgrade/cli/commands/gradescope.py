@@ -1,3 +1,4 @@
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated
 
@@ -25,7 +26,7 @@ def command(
     loaded = Course.find(course).exercise(exercise)
     out = out or Path(f"{exercise}-gradescope.zip")
     write_bundle(loaded, out, minutes)
-    points = rounded(sum(check.points for check in loaded.checks) or None)
+    points = rounded(sum((check.points for check in loaded.checks), Decimal()))
     typer.echo(f"Wrote {out}. It holds the answers, so keep it from students.")
     typer.echo(f"On Gradescope, set the autograder's points to {points}, and upload it.")
     if (needed := loaded.settings.limits.memory_mb + JUDGE_MB) > CONTAINER_MB:

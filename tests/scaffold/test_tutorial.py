@@ -1,0 +1,48 @@
+"""Follows docs/tutorial.md: saves each file, runs each command and compares what it prints."""
+
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from markdown_it import MarkdownIt
+
+TUTORIAL = Path(__file__).parents[2] / "docs/tutorial.md"
+
+
+def steps():
+    """A Python block goes in the file that is named at the end of the paragraph above it."""
+    paragraph = ""
+    for token in MarkdownIt().parse(TUTORIAL.read_text("utf-8")):
+        if token.type == "inline":
+            paragraph = token.content
+        elif token.type == "fence" and token.info == "python":
+            yield "save", re.search(r"`(\S+)`:$", paragraph)[1], token.content
+        elif token.type == "fence":
+            for entry in re.split(r"^\$ ", token.content, flags=re.MULTILINE)[1:]:
+                yield "run", *entry.split("\n", 1)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the tutorial grades confined")
+def test_the_tutorial_does_what_it_says(tmp_path):
+    here = tmp_path
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    for kind, subject, text in steps():
+        if kind == "save":
+            (here / subject).write_text(text, "utf-8")
+        elif subject.startswith("cd "):
+            here = (here / subject.removeprefix("cd ")).resolve(strict=True)
+        else:
+            environment = os.environ | {"PATH": path}
+            done = subprocess.run(
+                subject, shell=True, cwd=here, env=environment, capture_output=True, text=True
+            )
+            story = f"$ {subject}\n{done.stdout}{done.stderr}"
+            assert done.returncode == ("1 failed" in text), story
+            printed = iter(done.stdout.removeprefix("\ufeff").splitlines())
+            for line in text.splitlines():
+                pattern = ".*".join(map(re.escape, line.split("...")))
+                assert any(re.fullmatch(pattern, each) for each in printed), f"{line}\n{story}"
+    assert (tmp_path / "course/graded/median/report.html").exists()
