@@ -13,6 +13,8 @@ Y = (
     .axis(grid=False, titleAngle=0, titlePadding=14)
 )
 POWER = "datum.value == 1 ? 1 : datum.label"
+# A filled point is the larger, so that it shows even on top of an observed one.
+IS_FILLED = "1.2 * (datum.kind == 'filled')"
 KINDS = ["observed", "filled", "hidden value"]
 
 
@@ -26,7 +28,7 @@ def cells(size: int, legend: alt.Legend | None) -> list[Any]:
     return [
         layer("frame").mark_point(opacity=0, aria=False).encode(X, Y),
         layer("points")
-        .mark_point(size=size, opacity=1, strokeWidth=2.5)
+        .mark_point(opacity=1, strokeWidth=2.5, size=alt.expr(f"{size} * (1 + {IS_FILLED})"))
         .encode(X, Y, colour, shape, fill),
     ]
 
@@ -41,7 +43,7 @@ def fit() -> Any:
         .mark_rule(color=ORANGE, strokeWidth=2, strokeDash=[4, 3])
         .encode(X, Y, **ends),
         layer("moves").mark_circle(color=ORANGE, size=45, opacity=0.6).encode(X, Y),
-        *cells(210, alt.Legend(symbolSize=150, symbolStrokeWidth=2.5)),
+        *cells(190, alt.Legend(symbolSize=150, symbolStrokeWidth=2.5)),
         layer("points")
         .transform_filter("datum.row")
         .mark_text(dx=-17, dy=-17, color=GREY, fontSize=15)
@@ -66,4 +68,4 @@ def changes() -> Any:
 
 @chart
 def method() -> Any:
-    return alt.layer(*cells(120, None)).properties(width=320, height=110)
+    return alt.layer(*cells(95, None)).properties(width=320, height=110)

@@ -36,12 +36,12 @@ PRESETS = {
     ),
     "Uncorrelated columns": Preset(
         [[1, 2], [2, 6], [3, None], [4, 6], [5, 2], [7, None]],
-        "x says nothing of y, so the line is flat and regression collapses to the mean.",
+        "With no correlation the line is flat, and regression collapses to the mean.",
     ),
     "Settles on a wrong value": Preset(
         [[1, None], [2, 7], [3, 10], [4, 13], [None, 31]],
         "The hidden values lie on a line, yet the rounds settle far from it. "
-        "To stop is not to be right.",
+        "Stopping proves nothing.",
         {(4, 0): 10, (0, 1): 4},
     ),
     "An empty column": Preset(

@@ -96,22 +96,24 @@ def equation(fit: dict[str, Any]) -> str:
     return f"{NAMES[target]} = {decimals(fit['intercept'])} {term}"
 
 
+def movement(step: Step, row: int, column: int) -> str:
+    old, new = decimals(step.before[row, column]), decimals(step.after[row, column])
+    change = f"stays at {new}" if old == new else f"moves from {old} to {new}"
+    return f"{cell_name(row, column)} {change}"
+
+
 def fit_panel(run: Run, step: Step, hidden: Hidden, controls: mo.Html) -> mo.Html:
     frame = frame_round([p for s in run.steps for p in points_of(run.table, s.after, hidden)])
     marks: dict[str, Rows] = {"fitted_on": [], "line": [], "moves": []}
     if fit := step.fit:
-        column, changed = fit["column"], fit["changed"]
+        changed = fit["changed"]
         marks = {
             "fitted_on": as_points(step.before[fit["rows"]]),
             "line": line_within(frame, fit),
             "moves": [segment(step.before[i], step.after[i]) for i in changed],
         }
         headline = figure(f"Round {step.round} fits", equation(fit))
-        moves = "; ".join(
-            f"{cell_name(i, column)} moves from {decimals(step.before[i, column])} "
-            f"to {decimals(step.after[i, column])}"
-            for i in changed
-        )
+        moves = "; ".join(movement(step, row, fit["column"]) for row in changed)
         story = f"Fitted on rows {', '.join(str(i + 1) for i in fit['rows'])} (green); {moves}."
     elif len(run.steps) > 1:
         headline = figure("Before round 1", "the means")
@@ -162,7 +164,7 @@ def methods_panel(table: Array, hidden: Hidden, seed: mo.ui.number) -> mo.Html:
     everything = [point for each in points.values() for point in each]
 
     def column(name: str, result: Array | str) -> mo.Html:
-        beside = seed if name == "Random" else ""
+        beside = {"Random": seed, "Regression": "on the complete rows"}.get(name, "")
         if isinstance(result, str):
             return panel(name, box("lab-notice", result), beside=beside)
         picture = charts.method(frame=as_points(frame_round(everything)), points=points[name])

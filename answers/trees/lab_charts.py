@@ -10,6 +10,7 @@ CLASSES = ["Class 0", "Class 1"]
 FEATURES = ["x₀", "x₁"]
 TREE_WIDTH, TREE_HEIGHT = 880, 335
 AT_RIGHT = alt.Legend(orient="right", direction="vertical", symbolSize=140)
+BY_MEASURE = alt.Scale(domain=["Entropy", "Gini"], range=[PURPLE, GREEN])
 TIGHT = alt.Scale(nice=False, zero=False)
 
 
@@ -66,11 +67,10 @@ def diagram() -> Any:
 
 @chart
 def curves() -> Any:
-    measures = alt.Scale(domain=["Entropy", "Gini"], range=[PURPLE, GREEN])
     channels = (
         alt.X("share:Q", title="Share of class 0", scale=alt.Scale(domain=[0, 1])),
         alt.Y("impurity:Q", title="Impurity"),
-        alt.Color("measure:N", scale=measures, legend=AT_RIGHT),
+        alt.Color("measure:N", scale=BY_MEASURE, legend=AT_RIGHT),
     )
     return alt.layer(
         layer("curves").mark_line(strokeWidth=3).encode(*channels),
@@ -86,6 +86,7 @@ def search() -> Any:
     def of_feature(number: int, name: str) -> Any:
         x = alt.X("threshold:Q", title=f"Threshold on {name}", scale=TIGHT)
         y = alt.Y("gain:Q", title=None if number else "Gain")
+        colour = alt.Color("measure:N", scale=BY_MEASURE, legend=None)
         cuts, steps, peak = (
             layer(rows).transform_filter(alt.datum.feature == number)
             for rows in ("cuts", "steps", "peak")
@@ -96,8 +97,8 @@ def search() -> Any:
             .mark_text(align="left", x=4, dy=-9, color=GREY, fontSize=14)
             .encode(y, text="text:N"),
             layer("top").mark_point(opacity=0, aria=False).encode(y),
-            steps.mark_line(interpolate="step-after", color=GREEN, strokeWidth=1.5).encode(x, y),
-            cuts.mark_circle(size=26, color=GREEN, opacity=1).encode(x, y),
+            steps.mark_line(interpolate="step-after", strokeWidth=2).encode(x, y, colour),
+            cuts.mark_circle(size=32, opacity=1).encode(x, y, colour),
             peak.mark_point(size=260, color=INK, strokeWidth=2.5, opacity=1).encode(x, y),
         ).properties(width=385, height=150)
 

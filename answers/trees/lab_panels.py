@@ -59,7 +59,7 @@ def plane_panel(tree: Tree, chosen: Place) -> mo.Html:
 def tree_panel(whole: Tree, tree: Tree, chosen: Place, controls: mo.Html) -> mo.Html:
     """Laid out as the whole tree is, so that nothing moves as it grows."""
     across, row = positions(whole), TREE_HEIGHT / max(whole.depth + 1, 3)
-    font = min(18, row / 3.3, TREE_WIDTH / len(whole.leaves) / 5.2)
+    font = min(18, row / 3.3, TREE_WIDTH / len(whole.leaves) / 6.2)
 
     def centre(path: str) -> tuple[float, float]:
         return across[path] * TREE_WIDTH, (len(path) + 0.5) * row
@@ -141,10 +141,12 @@ def impurity_panel(chosen: Place, typed: str, controls: mo.Html) -> mo.Html:
 
 
 def search_panel(tree: Tree, chosen: Place, controls: mo.Html) -> mo.Html:
-    def as_row(*cut: float) -> dict[str, float]:
-        return {"feature": cut[0], "threshold": cut[1], "gain": round(cut[2], 12)}
-
     criterion = tree.settings.criterion
+
+    def as_row(feature: int, threshold: float, gain: float) -> dict[str, Any]:
+        cut = {"feature": feature, "threshold": threshold, "gain": round(gain, 12)}
+        return {**cut, "measure": criterion.capitalize()}
+
     cuts = [as_row(*cut) for cut in candidate_cuts(chosen.X, chosen.y, criterion)]
     peak = best_split(chosen.X, chosen.y, criterion)
     # Every threshold between two neighbouring values makes the same cut, so gain is a staircase.

@@ -113,7 +113,7 @@ def test_a_prediction_of_two_cells_is_marked(lab):
     x, y = lab.panel(title).locator("input").all()
     x.fill("298/111")
     lab.type(y, "7.30")
-    lab.reads(title, "Right.", "15381/2108")
+    lab.reads(title, "Right.", "Refill row 3 at once.", "the missing x is about 2.68")
 
 
 def test_the_page_asked_no_other_server(lab):

@@ -91,7 +91,7 @@ def test_on_xor_the_search_is_flat_and_the_tree_is_one_leaf(lab):
     lab.shows(SEARCH, "Best gain", "0")
     cuts = lab.panel(SEARCH).locator('[aria-roledescription="circle"]')
     lab.counts(cuts, 2)
-    assert all(cut.get_attribute("aria-label").endswith("ain: 0") for cut in cuts.all())
+    assert all("ain: 0;" in cut.get_attribute("aria-label") for cut in cuts.all())
 
 
 def test_typed_counts_give_the_worked_impurities(lab):
@@ -107,10 +107,15 @@ def test_typed_counts_give_the_worked_impurities(lab):
 @pytest.mark.parametrize(
     ("title", "typed", "verdict", "answer"),
     [
-        ("1. Gini impurity of a small node", "3/8", "Right.", "3/8 = 0.375"),
-        ("2. Entropy of a small node", "0.5623", "This is the entropy in nats.", "≈ 0.8113"),
-        ("3. Gini gain of a cut", "0,5", "Right.", "1/2 = 0.5"),
-        ("4. Training accuracy of one cut on XOR", "50%", "Right.", "1/2 = 0.5"),
+        ("1. Gini impurity of a small node", "3/8", "Right.", "is 0.375."),
+        (
+            "2. Entropy of a small node",
+            "0.5623",
+            "This is the entropy in nats.",
+            "is about 0.8113.",
+        ),
+        ("3. Gini gain of a cut", "0,5", "Right.", "is 0.5."),
+        ("4. Training accuracy of one cut on XOR", "50%", "Right.", "is 0.5."),
     ],
 )
 def test_a_prediction_is_marked_and_reveals_its_working(lab, title, typed, verdict, answer):

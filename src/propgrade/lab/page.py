@@ -1,10 +1,11 @@
 """What a lab's page is made of: its exercise, panels, figures and charts."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import cache, wraps
 from pathlib import Path
-from typing import Any
+from threading import Lock
+from typing import Any, TypeVar
 
 import altair as alt
 import marimo as mo
@@ -12,6 +13,8 @@ from markupsafe import Markup
 
 from propgrade.course.course import Course
 from propgrade.course.exercise import Exercise
+
+T = TypeVar("T")
 
 # Blue and orange stay apart for colour-blind readers.
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#d55e00", "#007a5a", "#a8487f"
@@ -35,7 +38,19 @@ _THEME = {
 }
 
 
-@cache
+def once(function: Callable[..., T]) -> Callable[..., T]:
+    """Like `cache`, but when a whole class arrives together, one thread works and the rest wait."""
+    cached, lock = cache(function), Lock()
+
+    @wraps(function)
+    def locked(*arguments: Hashable) -> T:
+        with lock:
+            return cached(*arguments)
+
+    return locked
+
+
+@once
 def exercise_at(folder: Path) -> Exercise:
     """The exercise whose `answers/<name>` this is. All visitors share its modules."""
     return Course(folder.parents[1]).exercise(folder.name)
@@ -47,7 +62,7 @@ def chart(design: Callable[[], Any]) -> Callable[..., mo.Html]:
     Altair takes longer to build a chart than a control may take to answer, so it does so once.
     """
 
-    @cache
+    @once
     def specification() -> dict[str, Any]:
         # The menu of actions would link to an editor on the web.
         options = {"embedOptions": {"actions": False, "renderer": "svg"}}

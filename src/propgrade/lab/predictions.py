@@ -1,15 +1,16 @@
 """Worked questions as steps in which a visitor predicts a value, then checks it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import marimo as mo
 
 from propgrade.answers.key import questions_of
 from propgrade.answers.marking import mark_answer
 from propgrade.answers.pages import steps_html
-from propgrade.answers.worked import Worked, verify, work
+from propgrade.answers.worked import Answer, Worked, verify, work
 from propgrade.course.exercise import Exercise
-from propgrade.lab.page import box, html, panel
+from propgrade.lab.page import box, decimals, html, once, panel
 from propgrade.reports.wording import counted
 
 
@@ -17,13 +18,12 @@ class Predictions:
     """Bind `blanks()` to a name in one cell, and pass it to `show` in another."""
 
     def __init__(self, exercise: Exercise) -> None:
-        model = exercise.module("solution")
-        self._questions = [verify(each, work(each), model) for each in questions_of(exercise)]
+        self._questions = _worked_questions(exercise)
 
     def blanks(self) -> mo.ui.array:
         return mo.ui.array([_blanks(worked) for worked in self._questions])
 
-    def show(self, blanks: mo.ui.array) -> mo.Html:
+    def show(self, blanks: Sequence[Any]) -> mo.Html:
         steps = (
             panel(
                 f"{index + 1}. {worked.title}",
@@ -41,6 +41,12 @@ class Predictions:
         return box("", title, box("lab-grid lab-steps", *steps))
 
 
+@once
+def _worked_questions(exercise: Exercise) -> list[Worked]:
+    model = exercise.module("solution")
+    return [verify(each, work(each), model) for each in questions_of(exercise)]
+
+
 def _blanks(worked: Worked) -> mo.ui.array:
     hint = counted(worked.places, "decimal place")
     labels = (answer.label.capitalize() or "Your prediction" for answer in worked.answers)
@@ -54,12 +60,15 @@ def _response(worked: Worked, typed: Sequence[str]) -> mo.Html:
     mark = mark_answer(worked, *typed)
     if mark.outcome == "unclear":
         return box("lab-notice", f"That cannot be marked: {mark.message}.")
-    answers = " and ".join(
-        f"{answer.label or 'the answer'} is {answer}" for answer in worked.answers
-    )
+    answers = " and ".join(map(_in_words, worked.answers))
     verdict = "Right." if mark.outcome == "right" else f"Not quite. {mark.message}"
     return box(
         "",
         box(f"lab-notice lab-{mark.outcome}", verdict),
         box("lab-working", mo.Html(steps_html(worked.steps)), html("<p>So {}.</p>", answers)),
     )
+
+
+def _in_words(answer: Answer) -> str:
+    value = decimals(float(answer.decimal), 12) if answer.sign == "=" else f"about {answer.decimal}"
+    return f"{answer.label or 'the answer'} is {value}"
