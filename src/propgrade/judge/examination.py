@@ -197,8 +197,12 @@ class Examination:
 
     def _worth_shrinking(self, check: Check, case: Case) -> bool:
         can = check.strategies and (self._bench.exercise.has_answers or not check.uses_model)
-        # A known mistake's smallest counterexample is among the stored cases already.
-        return bool(can) and case.size > SMALL_ENOUGH and not self._diagnose(check.part)
+        if not can or case.size <= SMALL_ENOUGH:
+            return False
+        # A known mistake's smallest counterexample is among the stored cases already, and with
+        # follow-through a later part is likely to keep its marks.
+        carries = self._bench.exercise.settings.follow_through and any(self._diagnoses.values())
+        return not carries and not self._diagnose(check.part)
 
     def _passes_alone(self, check: Check, case: Case) -> bool:
         session = self.session(check.part)
