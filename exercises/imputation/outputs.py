@@ -8,6 +8,8 @@ from propgrade import close
 from propgrade.strategies import Table
 
 WITHIN = 1e-6
+# Larger errors go through `close`, where an audit sees how near they come to the tolerance.
+_NEGLIGIBLE = WITHIN / 100
 Record = dict[str, Any]
 
 
@@ -40,7 +42,7 @@ def as_filled(value: object, table: Table) -> Table:
 
 def assert_fills(value: object, table: Table, expected: Table) -> None:
     filled = as_filled(value, table)
-    if not np.abs(filled - expected).max() <= WITHIN:
+    if not np.abs(filled - expected).max() <= _NEGLIGIBLE:
         assert filled == close(expected, within=WITHIN), "A gap has the wrong value."
 
 
@@ -135,7 +137,7 @@ def _plainly_same(fit: Record, right: Record) -> bool:
         right["rows"],
         right["changed"],
         len(theirs),
-    ) and all(abs(a - b) <= WITHIN for a, b in zip(ours, theirs, strict=True))
+    ) and all(abs(a - b) <= _NEGLIGIBLE for a, b in zip(ours, theirs, strict=True))
 
 
 def _as_list(value: Any, key: str) -> list[Any]:

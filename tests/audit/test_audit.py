@@ -356,3 +356,26 @@ def halves_first(x):
     assert "`halves_first` loses no marks." in text
     assert "Pinned" in text
     assert "2 caught and 2 named" in run("audit", *OPTIONS, "--no-mutants")[1]
+
+
+def test_a_check_that_breaks_on_a_mutant_is_reported(tmp_path, run):
+    checks = agreeing().replace(
+        "    assert", "    if student.clip(x) is None:\n        raise OSError\n    assert"
+    )
+    drawn(tmp_path, solution=SOLUTION, checks=checks)
+    code, text = run("audit", *OPTIONS, "--json", "-")
+    found = json.loads(text)
+    assert (code, found["fair"]) == (1, False)
+    [fault] = found["faults"]
+    assert fault["check"] == "agrees"
+    assert "OSError" in fault["message"]
+
+
+def test_a_mistake_that_the_probes_take_for_a_right_solution_is_reported(tmp_path):
+    blind = '\n@observe(part="clip", x=st.integers(0, 9))\ndef low(student, x):\n    return student.clip(x)'
+    exercise = write_course(
+        tmp_path, solution=SOLUTION, checks=agreeing() + blind, mistakes=MISTAKES
+    )
+    findings = audit(exercise, mutants=False, **QUICK)
+    assert findings.right_solutions[0].taken_for == ("unclipped",)
+    assert not findings.is_strong

@@ -90,7 +90,7 @@ def iterative_impute(table, tol=1e-9, max_rounds=40, start=None):
         np.copyto(result, start, where=np.isnan(table))
 
     def rounds():
-        for _ in range(max_rounds if columns else 1):
+        for _ in range(max_rounds):
             before = result.copy()
             fits = tuple(asdict(column.regress(result)) for column in columns)
             change = abs(before - result).max()

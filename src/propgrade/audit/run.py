@@ -25,7 +25,6 @@ from propgrade.cases.store import Cases, stored_cases
 from propgrade.course.exercise import Exercise
 from propgrade.drawing.draw import draw, ensure_cases
 from propgrade.errors import AuthorError, PropgradeError, StaleCasesError
-from propgrade.results.storage import replace_files
 from propgrade.submission import Submission
 
 CASES = 200
@@ -98,7 +97,7 @@ def audit(
         return pinning.pin(exercise, findings, stored, fresh, searcher.fair_checks)
 
 
-def write_json(findings: Findings, path: Path) -> None:
+def as_json(findings: Findings) -> bytes:
     answers = {
         "passed": findings.passed,
         "fair": findings.is_fair,
@@ -106,8 +105,7 @@ def write_json(findings: Findings, path: Path) -> None:
         "can_be_gamed": findings.can_be_gamed,
     }
     document = json.encode({"format": FORMAT, **answers, **structs.asdict(findings)})
-    path.parent.mkdir(parents=True, exist_ok=True)
-    replace_files({path: json.format(document) + b"\n"})
+    return json.format(document) + b"\n"
 
 
 def _cases_to_audit(exercise: Exercise) -> tuple[Cases, str, tuple[str, ...]]:

@@ -26,9 +26,14 @@ class Varier:
                 self._options.setdefault(function, {}).setdefault(key, {})[value] = None
 
     def options(self, function: str) -> dict[str, Any]:
-        """Some that other calls were given. Checks often try each option on its own inputs."""
+        """Some that other calls were given. Checks often try each option on its own inputs.
+
+        The smallest value is favoured, as the likeliest edge.
+        """
         return {
-            key: self._random.choice(list(values))
+            key: self._random.choice(
+                [min(values, key=_magnitude), self._random.choice(list(values))]
+            )
             for key, values in self._options.get(function, {}).items()
             if self._random.random() < 0.5
         }
@@ -69,6 +74,10 @@ class Varier:
         else:
             moved = value + step
         return value if moved < 0 <= least or moved == 0 < least else moved
+
+
+def _magnitude(option: float | str) -> float:
+    return len(option) if isinstance(option, str) else abs(option)
 
 
 def _taken(value: Any, rows: list[int]) -> Any:

@@ -17,7 +17,11 @@ def command(
     ] = False,
     json: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", dir_okay=False, help="Also write the findings here."),
+        typer.Option(
+            metavar="FILE",
+            dir_okay=False,
+            help="Also write the findings here. With -, print only them.",
+        ),
     ] = None,
     cases: Annotated[
         int | None,
@@ -38,6 +42,7 @@ def command(
     from propgrade.audit import run
     from propgrade.audit.terminal import progress_line, show_advice, show_findings
     from propgrade.course.course import Course
+    from propgrade.results.storage import replace_files
 
     loaded = Course.find(course).exercise(exercise)
     with progress_line() as progress:
@@ -53,8 +58,12 @@ def command(
             confined=not unconfined,
             progress=progress,
         )
-    show_findings(findings)
-    show_advice(findings, pin)
-    if json:
-        run.write_json(findings, json)
+    if json == Path("-"):
+        typer.echo(run.as_json(findings), nl=False)
+    else:
+        show_findings(findings)
+        show_advice(findings, pin)
+        if json:
+            json.parent.mkdir(parents=True, exist_ok=True)
+            replace_files({json: run.as_json(findings)})
     raise typer.Exit(0 if findings.passed else 1)
