@@ -48,6 +48,7 @@ def with_double(body):
         ("return n +", "missing", "SyntaxError", 2),
         ("break", "missing", "outside loop", 2),
         ("return list(range(10**6)) * 2", "wrong", "larger than 4 MB", None),
+        ("from fractions import Fraction; return Fraction(10**5000, 3)", "wrong", "", None),
         ("raise KeyboardInterrupt", "raised", "KeyboardInterrupt", 2),
     ],
 )
@@ -109,10 +110,28 @@ def test_at_the_top_level(any_judge, line, told):
 
 def test_many_demos_of_an_endless_loop_cost_only_that_function(judge):
     demos = "".join(f"demo{n} = double({n})\n" for n in range(10))
-    source = f"def double(n):\n    while True: pass\n{demos}ZERO = int('0')\n"
+    source = f"def double(n):\n    while True: pass\n{demos}ZERO = len([double]) - 1\n"
     found = judge.assess(Submission.of_source(source + "total = lambda xs: sum(xs, ZERO)"))
     assert outcomes(found) == ONLY_TOTAL
     assert found.problems[0].place.code == "demo0 = double(0)"
+
+
+def test_a_demo_that_is_too_large_leaves_graded_calls_their_time(judge):
+    source = """
+        import time
+        def double(n, seconds=0.06):
+            start = time.process_time()
+            while n == 0 and time.process_time() < start + seconds: pass
+            return 2 * n
+        double(0, 99)
+    """
+    assert outcomes(judge.assess(Submission.of_source(dedent(source) + TOTAL))) == BOTH
+
+
+@pytest.mark.parametrize("hint", ["Undefined", "len | list", "int[3]"])
+def test_a_type_hint_that_fails_costs_nothing(judge, hint):
+    source = f"TWO: {hint} = 2\ndef double(n: {hint}): return TWO * n{TOTAL}"
+    assert outcomes(judge.assess(Submission.of_source(source))) == BOTH
 
 
 def test_a_function_that_needs_a_failed_line_says_so(judge):
@@ -137,12 +156,12 @@ def test_an_empty_or_binary_file(judge, data, told):
     assert told in failure_of(found, "doubles").message
 
 
-def test_siblings_load_as_forgivingly_and_shadow_no_library(any_judge):
+def test_siblings_load_as_forgivingly_and_shadow_libraries_only_for_the_student(any_judge):
     files = {
-        "work/main.py": b"from helpers import twice\nimport random\n"
-        b"def double(n): return twice(n) + random.randint(0, 0)",
+        "work/main.py": b"from .helpers import twice\nimport random, tempfile\n"
+        b"def double(n): return twice(n) + random.ZERO + 0 * len(tempfile.mktemp())",
         "work/helpers.py": b"input()\ndef twice(n): return 2 * n",
-        "work/random.py": b"raise SystemExit",
+        "work/random.py": b"ZERO = 0",
         "work/sums.py": TOTAL.encode(),
     }
     found = any_judge.assess(Submission(files, ("work/main.py", "work/sums.py")))

@@ -149,7 +149,7 @@ def sorting(tmp_path_factory):
 
 LEAST = """
 def least(xs):
-    return sorted(OrderedDict.fromkeys(xs))[0] + int(open("data/offset.txt").read())
+    return sorted([*OrderedDict.fromkeys(xs)])[0] + int(open("data/offset.txt").read())
 """
 
 
@@ -164,6 +164,7 @@ def least(xs):
         "def ordered(xs): xs.sort(); return xs",
         "def ordered(xs): getattr(list, 'sort')(xs); return xs",
         "from numpy import sort as ordered",
+        "import numpy as np\ndef ordered(xs): return np.apply_along_axis(np.sort, 0, xs)",
         "import numpy as np\ndef ordered(xs): return np.sort(xs).tolist()",
         "from heapq import nsmallest\ndef ordered(xs): return nsmallest(len(xs), xs)",
         "import pandas as pd\ndef ordered(xs): return list(pd.Series(xs).sort_values())",
@@ -239,6 +240,39 @@ def test_the_models_answers_are_never_sent_ahead(assess, tmp_path):
     assert outcomes(assess(exercise, "def f(n): return n | 4096")) == {"idempotent": "passed"}
 
 
+@pytest.mark.parametrize(
+    ("ban", "told"),
+    [("np.sort", "'numpy.sort'"), ("numpy.sortt", "spelling"), ("sortted", "'sorted'")],
+)
+def test_a_misspelt_ban_is_refused(tmp_path, ban, told):
+    checks = "from propgrade import check\n@check(part='f', points=1)\ndef law(student): 'A law.'"
+    exercise = write_course(tmp_path, checks=checks, solution="", exercise=f"ban = ['{ban}']")
+    with pytest.raises(AuthorError, match=told):
+        ensure_cases(exercise)
+
+
+def test_the_model_may_choke_or_hang_on_a_students_value(assess, tmp_path, monkeypatch):
+    hidden = """
+    @check(part="f", points=1)
+    def counts_down(student, model):
+        "A whole number."
+        assert model.steps(student.f()) == 3
+    """
+    solution = "def f(): return 3\ndef steps(n): return next(k for k in iter(C, -1) if k == n + 0)"
+    solution = solution.replace("C,", "__import__('itertools').count().__next__,")
+    monkeypatch.setattr("propgrade.judge.examination.OWN_SECONDS", -2.5)
+    exercise = write_course(
+        tmp_path,
+        checks="",
+        hidden=HEAD + hidden,
+        solution=solution,
+        exercise="limits.seconds = 0.1",
+    )
+    choked = failure_of(assess(exercise, "def f(): pass"), "counts_down")
+    assert (choked.cause, choked.traceback) == ("wrong", ())
+    assert outcomes(assess(exercise, "def f(): return 1.5")) == {"counts_down": "fault"}
+
+
 def test_a_broken_check_is_a_fault_and_a_bad_value_is_not(assess, tmp_path):
     checks = """
     @check(part="f", points=1)
@@ -268,6 +302,9 @@ def test_a_broken_check_is_a_fault_and_a_bad_value_is_not(assess, tmp_path):
         ("st.integers()", "student.f(lambda: n)", r"checks.py:9: an argument of `f` cannot cross"),
         ("st.integers()", "student.g(n)", r"checks.py:9: solution.py does not define `g`"),
         ("st.integers()", "assert student.f == n", r"checks.py:6: .* must be called"),
+        ("st.integers()", "student.f(n) == n", r"checks.py:9: This comparison is not asserted"),
+        ("st.integers()", "assert (student.f(n), 'no')", r"checks.py:9: A tuple is always true"),
+        ("st.integers()", "return student.f(n) == n", r"checks.py:6: `law` returns a value"),
         ("st.integers()", "assert (", r"checks.py:9: SyntaxError"),
         ("st.integers().map(lambda n: 1 / 0)", "student.f(n)", r"checks.py:6: ZeroDivisionError"),
     ],

@@ -51,6 +51,15 @@ def test_a_stray_line_costs_no_definition(stray):
 
 
 @pytest.mark.parametrize(
+    "after",
+    ["A: float = 1", "a, b = 1, 2", "a.b = 1", "a['b'] = 1", "f(1)", "try:\n  f\nexcept: 0"],
+)
+def test_the_statement_after_a_broken_definition_is_kept(after):
+    statements, _ = parse(f"def show():\n    print 'x'\n{after}\n".encode())
+    assert [statement.lineno for statement in statements] == [3]
+
+
+@pytest.mark.parametrize(
     "data",
     [
         "\ufeffdef f():\r\n    return 'é'\r\n".encode(),

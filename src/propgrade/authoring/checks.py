@@ -55,8 +55,8 @@ class Observer(Property):
 
 
 def check(
-    *,
-    part: str,
+    *unnamed: object,
+    part: str = "",
     points: float = 0,
     after: Check | Iterable[Check] = (),
     examples: Sequence[Inputs] = (),
@@ -69,6 +69,8 @@ def check(
     It runs on every one of `examples` and on `cases` drawn inputs, and pays `points` when
     it and all the checks in `after` hold.
     """
+    if unnamed or not part:
+        raise TypeError('Name the arguments of `check`, as in `@check(part="gini", points=1)`.')
 
     def declare(function: Function) -> Check:
         _validate(function, strategies, examples, cases)

@@ -16,9 +16,9 @@ class Line(Protocol):
 class Raised(Exception):
     """The code under test raised an exception."""
 
-    def __init__(self, error: Error) -> None:
+    def __init__(self, error: Error, line: Line | None = None) -> None:
         super().__init__(f"{error.kinds[0]}: {error.message}".removesuffix(": "))
-        self.error = error
+        self.error, self.line = error, line
 
 
 class Remote:
@@ -30,12 +30,15 @@ class Remote:
         self._line, self._label, self._kind = line, label, kind
 
     def __getattr__(self, name: str) -> "Method":
-        if name.startswith("__array"):  # NumPy asks whether this is an array.
+        if name.startswith("__array"):  # NumPy's other ways of asking for an array.
             raise AttributeError(name)
         return Method(self, name)
 
     def __repr__(self) -> str:
         return f"<{self._kind} object>"
+
+    def __array__(self, *_: object, **__: object) -> NoReturn:
+        raise TypeError(f"{self!r} is not an array")
 
     def __bool__(self) -> bool:
         raise TypeError(f"{self!r} is neither true nor false")

@@ -96,17 +96,32 @@ class _Importer:
             package = sys.modules[module.__name__.partition(".")[0]]
             vars(module).update(package.__spec__.loader_state)  # type: ignore[union-attr]
         else:
-            tree = ast.fix_missing_locations(_Asserts().visit(tree))
+            tree = ast.fix_missing_locations(_Asserts(file).visit(tree))
             vars(module)["_Mismatch_"] = Mismatch
         exec(compile(tree, file, "exec", dont_inherit=True, optimize=0), vars(module))
 
 
 class _Asserts(ast.NodeTransformer):
+    def __init__(self, file: Path) -> None:
+        self._file = file
+
     def visit(self, node: ast.AST) -> Any:
         return node if isinstance(node, ast.expr) else super().visit(node)  # No assert is in one.
 
+    def visit_Expr(self, node: ast.Expr) -> ast.stmt:
+        if isinstance(node.value, ast.Compare):
+            raise self._cannot_fail(
+                node, "This comparison is not asserted. Put `assert` before it."
+            )
+        return node
+
+    def _cannot_fail(self, node: ast.stmt, advice: str) -> AuthorError:
+        return AuthorError(f"{self._file}:{node.lineno}: {advice}")
+
     def visit_Assert(self, node: ast.Assert) -> list[ast.stmt]:
         test = node.test
+        if isinstance(test, ast.Tuple):
+            raise self._cannot_fail(node, "A tuple is always true. Write `assert test, message`.")
         if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
             parts = (ast.copy_location(ast.Assert(each, node.msg), node) for each in test.values)
             return [statement for part in parts for statement in self.visit_Assert(part)]
@@ -126,4 +141,6 @@ class _Asserts(ast.NodeTransformer):
 
 def _is_expectation(side: ast.expr) -> bool:
     names = {node.id for node in ast.walk(side) if isinstance(node, ast.Name)}
-    return isinstance(side, ast.Constant) or bool(names & {"model", "close", "expected"})
+    if "close" in names or isinstance(side, ast.Constant):
+        return True
+    return "student" not in names and bool(names & {"model", "expected"})

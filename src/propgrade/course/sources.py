@@ -32,7 +32,7 @@ class Source:
 
     def needed_by(self, roots: Iterable[ast.stmt]) -> list[ast.stmt]:
         """`roots` and the statements of this file that they depend on, in the file's order."""
-        pending, seen = list(roots), set()
+        pending, seen = [*roots, *self.binding.get("*", ())], set()
         while pending:
             if (statement := pending.pop()) not in seen:
                 seen.add(statement)

@@ -13,6 +13,7 @@ from propgrade.cases.format import CaseFile, Drawn, Probe
 from propgrade.cases.store import Cases, current_cases, paths, stored_cases, what_changed
 from propgrade.course.exercise import Exercise
 from propgrade.course.sources import digest
+from propgrade.drawing.bans import validate_bans
 from propgrade.drawing.recording import Recorder
 from propgrade.drawing.variants import Variants
 from propgrade.errors import AuthorError, PropgradeError
@@ -70,6 +71,7 @@ def draw(
     report: Callable[[str], None] = lambda step: None,
 ) -> Drawing:
     """Cases in memory. Inputs come from `previous` where they still hold, else from new seeds."""
+    validate_bans(exercise)
     recorder = Recorder(exercise)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")

@@ -86,6 +86,8 @@ class Recorder:
         is_an_output = isinstance(declared, Observer) and isinstance(trial.error, Raised)
         if trial.error and not is_an_output:
             raise self._model_fails(declared, trial)
+        if trial.value is not None and not isinstance(declared, Observer):
+            raise _slip(declared, "returns a value, which nobody looks at. Use `assert`.")
         calls = len(student.requests)
         plan = foresee(declared, inputs, self._model.replaying(tuple(transcript)), calls)
         foreseeable = calls if plan == student.requests else 0

@@ -15,6 +15,8 @@ from propgrade.sandbox.link import Halt, garbled
 from propgrade.wire.messages import Error, Mode
 from propgrade.wire.values import WireError, decode, encode
 
+MAX_CALLS = 20_000
+
 Ask = Callable[[bytes], bytes]
 """Gives the reply to a request."""
 
@@ -34,11 +36,13 @@ class Conversation:
         self._ask = ask
 
     def call(self, target: Remote, name: str, args: Any, kwargs: dict[str, Any], mode: Mode) -> Any:
+        if len(self.requests) >= MAX_CALLS:
+            raise Halt("time", f"One case led to more than {MAX_CALLS:,} calls.")
         request = self.request(target, name, args, kwargs, mode)
         self.replies.append(self._ask(request))
         status, value, printed, seen = open_reply(self.replies[-1], self)
         if status == "raised":
-            raise Raised(value)
+            raise Raised(value, self)
         if status != "returned":
             raise Missing(name) if status == "missing" else Unsendable(str(value)[:200])
         if mode != "watch":

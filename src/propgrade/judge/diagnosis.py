@@ -80,7 +80,10 @@ def outputs(replies: Sequence[bytes]) -> bytes:
             break
         effects = watched and [watched[0], watched[1] is not None]
         seen.append([status, None if isinstance(value, Remote) else value, effects])
-    return encode(seen, _any_object)
+    try:
+        return encode(seen, _any_object)
+    except WireError:
+        return encode(["unusable"])
 
 
 def alike(observed: bytes, expected: bytes) -> bool:

@@ -1,9 +1,8 @@
 """One submission before the judge."""
 
 import re
-import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, partial
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from propgrade.errors import ConfinementError
 from propgrade.judge.bench import Bench
 from propgrade.judge.conversation import Ask, Conversation, Missing, Trial, Unsendable, attempt
 from propgrade.judge.explanation import Explainer, behaviour_of
+from propgrade.judge.guard import Overtime, guarded
 from propgrade.judge.notation import size_of
 from propgrade.judge.search import smallest_failure
 from propgrade.judge.suite import Found, asking
@@ -34,6 +34,7 @@ from propgrade.wire.values import WireError, decode
 
 SMALL_ENOUGH = 8
 SHRINK_BUDGET = 100
+OWN_SECONDS = 30
 _TOLD_BY_THE_WORKER = (Halt, Missing, Unsendable)
 # What a result of the wrong type or shape can make a sound check raise.
 _FROM_BAD_VALUES = (
@@ -62,13 +63,21 @@ class Examination:
         self._verdicts: dict[Check, Verdict] = {}
         self._diagnoses: dict[str, Diagnosis | None] = {}
         self._refined: set[str] = set()
+        self._own_seconds = OWN_SECONDS + 30 * bench.exercise.settings.limits.seconds
 
     def assessment(self) -> Assessment:
         """Everything: each check, the named mistakes, follow-through and what did not load."""
         exercise = self._bench.exercise
         verdicts = tuple(map(self.verdict, exercise.checks))
-        diagnoses = tuple(filter(None, map(self.diagnosis, exercise.parts)))
-        return Assessment(verdicts, diagnoses, self._follow_through(diagnoses), self.problems())
+        try:
+            diagnoses = tuple(filter(None, map(self.diagnosis, exercise.parts)))
+            credits = tuple(self._follow_through(diagnoses))
+        except (Exception, Overtime) as error:
+            self._restart()  # Credit may have been due, so what failed is left undecided.
+            faults = {c.name: self._fault(c, error) for c in exercise.checks}
+            verdicts = tuple(faults[v.check] if v.outcome == "failed" else v for v in verdicts)
+            return Assessment(verdicts)
+        return Assessment(verdicts, diagnoses, credits, self.problems())
 
     def verdict(self, check: Check) -> Verdict:
         """Runs the check, and first its prerequisites, unless that has been done."""
@@ -76,11 +85,10 @@ class Examination:
             earlier = {self.verdict(each).outcome for each in check.after}
             if earlier <= {"passed"}:
                 self._verdicts[check] = self._run(check)
-            elif "failed" in earlier or "blocked" in earlier:
-                self._verdicts[check] = Verdict(check.name, "blocked")
+            elif earlier <= {"passed", "not_started"}:
+                self._verdicts[check] = Verdict(check.name, "not_started")
             else:
-                outcome = "not_started" if "not_started" in earlier else "blocked"
-                self._verdicts[check] = Verdict(check.name, outcome)  # type: ignore[arg-type]
+                self._verdicts[check] = Verdict(check.name, "blocked")
         return self._verdicts[check]
 
     def diagnosis(self, part: str) -> Diagnosis | None:
@@ -103,7 +111,7 @@ class Examination:
 
     def search(self, check: Check, cases: int, seed: int, budget: int = 500) -> Verdict:
         """The verdict on fresh inputs from live Hypothesis. A `model` check needs the answers."""
-        with _quietly():
+        with guarded():
             trial = self._hunt(check, seed, cases, budget) if check.strategies else None
             return self._judged(check, trial) if trial else Verdict(check.name, "passed")
 
@@ -115,7 +123,7 @@ class Examination:
 
     def _run(self, check: Check, retries: int = 1) -> Verdict:
         try:
-            with _quietly():
+            with guarded(self._own_seconds):
                 found = self._first_failure(check)
                 if found and isinstance(found[1].error, Vanished):
                     found = self._first_failure(check)  # The system may have killed it.
@@ -130,10 +138,15 @@ class Examination:
             return Verdict(check.name, "failed", Failure(halt.cause, halt.message))
         except ConfinementError:
             raise
-        except Exception as error:
-            self._bench.close()
-            self._sessions.clear()  # New workers may not share the trouble.
-            return self._run(check, retries - 1) if retries else self._fault(check, error)
+        except (Exception, Overtime) as error:
+            self._restart()
+            if retries and not isinstance(error, Overtime):  # New workers may fare better.
+                return self._run(check, retries - 1)
+            return self._fault(check, error)
+
+    def _restart(self) -> None:
+        self._bench.close()
+        self._sessions.clear()
 
     def _first_failure(self, check: Check) -> Found | None:
         suite, session = self._bench.suite(check), self.session(check.part)
@@ -177,7 +190,7 @@ class Examination:
         assert failure
         if not self._shrink or failure.cause not in ("wrong", "raised"):
             return verdict
-        with suppress(Halt):
+        with suppress(Halt, Exception):
             if self._worth_shrinking(check, case):
                 drawings = self._bench.cases.drawings(check.name)
                 drawn = next((each for each in drawings if case in each.cases), drawings[-1])
@@ -223,22 +236,20 @@ class Examination:
         if part not in self._diagnoses:
             cases, self._diagnoses[part] = self._bench.cases, None
             suspects = [mistake for mistake in cases.mistakes if mistake.part == part]
-            with _quietly(), suppress(Halt):
+            with guarded(self._own_seconds), suppress(Halt):
                 diagnose = self._bench.observatory.diagnose
                 self._diagnoses[part] = diagnose(self.session(part), cases.probes(part), suspects)
         return self._diagnoses[part]
 
-    def _follow_through(self, diagnoses: tuple[Diagnosis, ...]) -> tuple[FollowThrough, ...]:
+    def _follow_through(self, diagnoses: tuple[Diagnosis, ...]) -> Iterator[FollowThrough]:
         exercise = self._bench.exercise
-        if not diagnoses or not exercise.settings.follow_through or not exercise.has_answers:
-            return ()
+        if not exercise.settings.follow_through or not exercise.has_answers:
+            return
         paid = {c for c, verdict in self._verdicts.items() if verdict.outcome == "passed"}
         # A part that earns nothing, such as a constant, would make the later ones trivial too.
         carried = [d for d in diagnoses if any(c.part == d.part and c.points for c in paid)]
-        credits = []
         for number, part in enumerate(exercise.parts):
-            earlier = [d.mistake for d in carried if d.part in exercise.parts[:number]]
-            if not earlier:
+            if not (earlier := [d.mistake for d in carried if d.part in exercise.parts[:number]]):
                 continue
             model, session = self._bench.mistaken_model(tuple(earlier)), self.session(part)
             alike = cache(partial(model.behaves_like, session, self._bench.cases.probes(part)))
@@ -248,16 +259,8 @@ class Examination:
                     failure is not None and failure.cause in ("wrong", "raised")
                 )
                 if check.part == part and is_open and paid.issuperset(check.after):
-                    with _quietly(), suppress(Halt):
+                    with guarded(self._own_seconds), suppress(Halt):
                         if model.explains(self._bench.suite(check), session, alike):
                             paid.add(check)
-                            credits.append(FollowThrough(check.name, earlier[0]))
-        return tuple(credits)
-
-
-@contextmanager
-def _quietly() -> Iterator[None]:
-    """A student's NaN makes NumPy warn inside a check, and a warning may be set to raise."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        yield
+                if check.part == part and is_open and check in paid:
+                    yield FollowThrough(check.name, earlier[0])

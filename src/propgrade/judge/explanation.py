@@ -4,23 +4,20 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
 
 from propgrade.authoring.comparison import Mismatch, Unmet
-from propgrade.authoring.remote import Raised, Remote
+from propgrade.authoring.remote import Raised
 from propgrade.course.sources import digest
 from propgrade.judge.conversation import Missing, Trial, Unsendable, open_reply
 from propgrade.judge.notation import notation
-from propgrade.results.verdicts import Call, Cause, Failure, Place, Problem
+from propgrade.judge.transcript import calls_of, printable
+from propgrade.results.verdicts import Cause, Failure, Place, Problem
 from propgrade.sandbox.link import Halt, out_of_memory
 from propgrade.sandbox.session import Session
 from propgrade.submission import Submission
-from propgrade.wire.messages import Frame
-from propgrade.wire.values import decode
+from propgrade.wire.messages import Frame, Skipped
 from propgrade.worker.parsing import source_lines
 
-MAX_CALLS_SHOWN = 8
-MAX_PRINTED_SHOWN = 1000
 _IN_WORDS = {
     "==": "{}",
     "!=": "anything but {}",
@@ -49,6 +46,8 @@ class Explainer:
         frames: Iterable[Frame] = ()
         if isinstance(error, Halt):
             cause, message, frames = error.cause, error.message, error.frames
+        elif isinstance(error, Raised) and error.line is not trial.student:
+            message = "What came back is not of the form that was asked for."  # The model choked.
         elif isinstance(error, Raised):
             cause, message = _raised(error, session)
             frames = error.error.frames
@@ -70,8 +69,8 @@ class Explainer:
             message = f"What came back is not of the form that was asked for ({_told(error)})."
         return Failure(
             cause,
-            _printable(message[:1000]),
-            () if cause == "missing" else _calls(trial),
+            printable(message[:1000]),
+            () if cause == "missing" else calls_of(trial.student),
             got,
             expected,
             tuple(self.place(*frame) for frame in list(frames)[-8:] if self._is_own(frame[0])),
@@ -82,7 +81,7 @@ class Explainer:
     def problems(self, session: Session) -> list[Problem]:
         return [
             Problem(
-                _printable(skipped.message),
+                printable(skipped.message),
                 self.place(skipped.file, skipped.line) if skipped.line else None,
                 skipped.names,
                 skipped.missing_package,
@@ -100,14 +99,14 @@ class Explainer:
             line -= first_line - 1
         name = self._submission.shown_as.get(file, file)
         return Place(
-            name, min(max(line, 0), 10**9), _printable(function[:80]), code.strip()[:200], cell
+            name, min(max(line, 0), 10**9), printable(function[:80]), code.strip()[:200], cell
         )
 
     def _is_own(self, file: str) -> bool:
         return file in self._submission.files
 
     @staticmethod
-    def _reasons(name: str, session: Session) -> list[Any]:
+    def _reasons(name: str, session: Session) -> list[Skipped]:
         """Statements that would have defined `name`, or a whole file that could not be read."""
         return [s for s in session.skipped if name in s.names or not s.line]
 
@@ -149,55 +148,3 @@ def _last_frames(trial: Trial) -> tuple[Frame, ...]:
         return ()
     status, value, _, _ = open_reply(trial.student.replies[-1], trial.student)
     return value.frames if status == "raised" else ()
-
-
-class _Variable(str):
-    """Stands for an object in the source of a call."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def _calls(trial: Trial) -> tuple[Call, ...]:
-    talk = trial.student
-    variables: dict[str, _Variable] = {}
-    calls, builds = [], []
-    for number, request in enumerate(talk.requests):
-        if len(talk.requests) - number > MAX_CALLS_SHOWN and number > 200:
-            continue
-        _, target, name, args, kwargs, mode = decode(
-            request, lambda label: variables.get(label, _Variable("..."))
-        )
-        listed = [notation(value, 20_000) for value in args]
-        listed += [f"{key}={notation(value, 20_000)}" for key, value in kwargs.items()]
-        source = f"{target}.{name}" if target else name
-        source += "" if mode == "read" else f"({', '.join(listed)})"
-        value: Any
-        status, value, printed, seen = "", None, "", None
-        if number < len(talk.replies):
-            with suppress(Halt):
-                status, value, printed, seen = open_reply(talk.replies[number], talk)
-        returned = notation(value) if status == "returned" else None
-        if isinstance(value, Remote) and value._label not in variables and name[:1].isupper():
-            variable = _Variable(_snake_case(name) + (str(len(variables) + 1) if variables else ""))
-            variables[value._label] = variable
-            source, returned = f"{variable} = {source}", None
-        elif isinstance(value, Remote) and value._label not in variables:
-            variables[value._label] = _Variable(source)
-        if isinstance(seen, list) and seen[1:] and isinstance(seen[1], list) and seen[1]:
-            returned = f"{returned}, and left its arguments as {notation(seen[1][0])}"
-        raised = _printable(str(Raised(value))[:1100]) if status == "raised" else None
-        calls.append(Call(source, returned, raised, _printable(printed[:MAX_PRINTED_SHOWN])))
-        builds.append(bool(target) or (source != name and " = " in source.partition("(")[0]))
-    # Calls on objects cannot be left out: the later ones depend on them.
-    recent = len(calls) - MAX_CALLS_SHOWN
-    return tuple(call for number, call in enumerate(calls) if builds[number] or number >= recent)
-
-
-def _snake_case(name: str) -> str:
-    return re.sub(r"(?<=[a-z0-9])(?=[A-Z])", "_", name).lower()
-
-
-def _printable(text: str) -> str:
-    """A lone surrogate could not be stored."""
-    return text.encode(errors="backslashreplace").decode()

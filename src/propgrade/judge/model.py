@@ -9,6 +9,7 @@ from zlib import crc32
 from propgrade.course.exercise import Exercise
 from propgrade.errors import AuthorError
 from propgrade.judge.conversation import Ask
+from propgrade.judge.guard import Overtime
 from propgrade.worker.calls import Printed, Server
 
 # A cluster's node has a judge in each thread, but one current folder and one standard output.
@@ -46,7 +47,9 @@ class Model:
         def ask(request: bytes) -> bytes:
             if role not in self._servers:
                 files = {str(self._namespace["__file__"])}
-                self._servers[role] = Server([self._namespace], files, self._printed)
+                self._servers[role] = Server(
+                    [self._namespace], files, self._printed, (KeyboardInterrupt, Overtime)
+                )
             with self._surroundings():
                 return self._servers[role].answer(request)
 

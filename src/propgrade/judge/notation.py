@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -63,6 +64,8 @@ def _pieces(value: Any, depth: int) -> Iterator[str]:
         yield f",{closing}" if isinstance(value, tuple) and len(value) == 1 else closing
     elif isinstance(value, float) and not math.isfinite(value):
         yield str(value).replace("inf", "np.inf").replace("nan", "np.nan")
+    elif isinstance(value, Fraction):
+        yield f"Fraction({notation(value.numerator)}, {notation(value.denominator)})"
     elif isinstance(value, int) and value.bit_length() > 10_000:
         yield hex(value)  # Python refuses to write this many decimal digits.
     else:

@@ -41,7 +41,7 @@ class _DebuggingHost(SpawningHost):
         skip = frozenset((each.file, each.line) for each in session.skipped)
         job = Job(
             self._setup,
-            Load(sources, work.entries, skip, definitions_only=False),
+            Load(sources, work.entries, skip, skip_demos=False),
             tuple(call.source for call in failure.calls),
             failure.cause == "raised",
             ":".join(kind or ("pdb", "Pdb")),

@@ -16,6 +16,12 @@ _CAUSES: dict[Cause, str] = {
     "crash": "Your code ended the Python process.",
     "fault": "The check itself broke.",
 }
+_IMPORTS = {
+    "datetime.": "import datetime",
+    "Decimal(": "from decimal import Decimal",
+    "Fraction(": "from fractions import Fraction",
+    "np.": "import numpy as np",
+}
 _MOST_CODE = 20_000  # generous, because a call that is cut short cannot be pasted
 _MOST_FRAMES = 6
 _MOST_PRINTED_LINES = 12
@@ -91,9 +97,8 @@ def _steps(failure: Failure) -> tuple[Step, ...]:
             outcome = f"raised {call.raised}"
         comment = "\n".join(f"# {line}" for line in plain(outcome).splitlines())
         steps.append(Step(plain(call.source, _MOST_CODE), comment))
-    if any("np." in step.source for step in steps):
-        steps.insert(0, Step("import numpy as np"))
-    return tuple(steps)
+    code = "\n".join(step.source for step in steps)
+    return (*(Step(line) for used, line in _IMPORTS.items() if used in code), *steps)
 
 
 def _printed(text: str) -> str:

@@ -48,7 +48,7 @@ class Call(Record, frozen=True):
     """One call into the student's code."""
 
     source: str
-    """Python that repeats the call, given `import numpy as np`."""
+    """Python that repeats the call, given NumPy as `np`, `datetime`, `Decimal` and `Fraction`."""
     returned: str | None = None
     raised: str | None = None
     printed: str = ""

@@ -42,6 +42,8 @@ class Patience:
     memory_mb: int
     loops: set[tuple[str, str]] = field(default_factory=set)
     """Functions that have already been waited out, and now get a tenth of the time."""
+    is_slow: bool = False
+    """Whether a call has taken long and still ended. Then a time-out may be no loop at all."""
 
 
 class Trace:
@@ -119,6 +121,8 @@ class Link(ABC):
                 looked = now
                 meter = meter or _Meter(self.pid)
                 self._enforce(meter, patience, now - started)
+        if meter and meter.spent > max(patience.seconds / 40, TICK):
+            patience.is_slow = True
 
     def _split(self, data: bytes) -> None:
         start, size = 0, len(data)
@@ -148,7 +152,8 @@ class Link(ABC):
         if meter.in_all - self.used_before > patience.in_all:
             message = f"Its calls took more than {patience.in_all:g} seconds in all."
             raise Halt("time", message, self._stack())
-        if patience.loops and meter.spent > patience.seconds / 10 and not meter.checked_for_loop:
+        may_loop = patience.loops and not patience.is_slow and not meter.checked_for_loop
+        if may_loop and meter.spent > patience.seconds / 10:
             meter.checked_for_loop = True
             frames = self._stack()
             if not patience.loops.isdisjoint(_functions(frames)):

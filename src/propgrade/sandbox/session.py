@@ -38,6 +38,8 @@ class Session:
         self.host = host
         limits = host.conditions
         self.patience = Patience(limits.seconds, 30 * limits.seconds, limits.memory_mb)
+        # A demo that is merely too large must not shorten the time for graded calls.
+        self._loading = Patience(0, 0, limits.memory_mb)
         self._submission = submission
         self._sources = tuple(name for name in submission.files if name.endswith(".py"))
         self._sources += tuple(name for name in submission.entries if name not in self._sources)
@@ -86,7 +88,7 @@ class Session:
             self._sources,
             self._submission.entries,
             frozenset(self._fatal),
-            definitions_only=len(self._fatal) >= _FATAL_STATEMENTS,
+            skip_demos=len(self._fatal) >= _FATAL_STATEMENTS,
         )
         link.send(msgspec.msgpack.encode(job))
         self._failed = []
@@ -116,7 +118,7 @@ class Session:
         # A first import may have to compile a large library.
         seconds = max(2.5 * self.patience.seconds, 30 if running and running.imports else 1.5)
         try:
-            frame = link.receive(replace(self.patience, seconds=seconds, in_all=60 + seconds))
+            frame = link.receive(replace(self._loading, seconds=seconds, in_all=60 + seconds))
             progress: Progress = _progress.decode(frame)
         except (msgspec.MsgspecError, ValueError, RecursionError):
             raise garbled() from None

@@ -59,7 +59,7 @@ class Load(Struct, frozen=True):
     entries: tuple[str, ...]
     skip: frozenset[tuple[str, int]]
     """Statements that took an earlier attempt down, by file and line."""
-    definitions_only: bool
+    skip_demos: bool
 
 
 class Starting(Struct, tag=True, frozen=True):

@@ -84,11 +84,19 @@ class Bans:
             spec.loader = _ThenGuard(spec.loader, self._guard_what_is_loaded)  # type: ignore[assignment]
         return spec
 
-    def refuses(self, caller: FrameType, name: str) -> bool:
+    def refuses(self, caller: FrameType, guard: "_Guard") -> bool:
         """A library may use what its own source names; being handed the function is not that."""
         code = caller.f_code
-        is_library = code.co_filename.startswith(self._libraries) and code is not _GRADED_CALL
-        return self.enforced and not (is_library and (name in code.co_names or "." in name))
+        if not self.enforced:
+            return False
+        if not code.co_filename.startswith(self._libraries) or code is _GRADED_CALL:
+            return True
+        # C code calls methods too, and then the nearest frame has no reason to name them.
+        return not (
+            guard._is_method
+            or guard._name.rpartition(".")[2] in code.co_names
+            or any(caller.f_globals.get(name) is guard for name in code.co_names)
+        )
 
     def _guard_what_is_loaded(self) -> None:
         for ban in sorted(self._waiting):
@@ -108,7 +116,7 @@ class Bans:
         is_error = isinstance(original, type) and issubclass(original, BaseException)
         if not callable(original) or is_error or isinstance(original, _Guard):
             return
-        guard = _Guard(self, ban, original)
+        guard = _Guard(self, ban, original, is_method=isinstance(owner, type))
         if isinstance(owner, type):
             # Built-in types refuse `setattr`, so their methods are replaced behind their backs.
             gc.get_referents(vars(owner))[0][name] = guard
@@ -124,11 +132,12 @@ class Bans:
 
 
 class _Guard:
-    def __init__(self, bans: Bans, name: str, original: Any) -> None:
+    def __init__(self, bans: Bans, name: str, original: Any, is_method: bool) -> None:
         self._bans, self._name, self._original = bans, name, original
+        self._is_method = is_method
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        if self._bans.refuses(sys._getframe(1), self._name):
+        if self._bans.refuses(sys._getframe(1), self):
             raise Banned(f"{self._name} is not allowed here")
         return self._original(*args, **kwargs)
 
@@ -140,13 +149,15 @@ class _Guard:
         if name in ("__wrapped__", "_implementation"):
             raise AttributeError(name)
         member = getattr(self._original, name)
-        return _Guard(self._bans, f"{self._name}.{name}", member) if callable(member) else member
+        if not callable(member):
+            return member
+        return _Guard(self._bans, f"{self._name}.{name}", member, is_method=False)
 
     def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, self._original)
 
     def __mro_entries__(self, bases: object) -> tuple[Any]:
-        if self._bans.refuses(sys._getframe(1), self._name):
+        if self._bans.refuses(sys._getframe(1), self):
             raise Banned(f"{self._name} is not allowed here")
         return (self._original,)
 

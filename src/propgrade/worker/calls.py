@@ -2,11 +2,13 @@
 
 import dis
 import io
+import os
 import sys
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import islice
 from types import TracebackType
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -29,6 +31,10 @@ class Printed(io.TextIOBase):
             self.text += text[: MAX_PRINTED - len(self.text)]
         return len(text)
 
+    @cached_property
+    def buffer(self) -> BinaryIO:
+        return io.BufferedWriter(io.FileIO(os.devnull, "w"))
+
     def close(self) -> None:
         """Stay open, so that one statement cannot break every later `print`."""
 
@@ -40,11 +46,16 @@ class Server:
     """Answers requests. Objects stay here, under labels that last for one case."""
 
     def __init__(
-        self, namespaces: Sequence[Mapping[str, Any]], files: Container[str], printed: Printed
+        self,
+        namespaces: Sequence[Mapping[str, Any]],
+        files: Container[str],
+        printed: Printed,
+        lets_through: tuple[type[BaseException], ...] = (),
     ) -> None:
         self._namespaces = namespaces
         self._files = files
         self._printed = printed
+        self._lets_through = lets_through
         self._objects: dict[str, Any] = {}
         self._built: set[type] = set()
         self._position = self._named = 0
@@ -62,6 +73,8 @@ class Server:
             return encode([status, value, self._printed.text, watched], self._refer)
         except WireError as error:
             return encode(["unsendable", str(error), "", None])
+        except self._lets_through:
+            raise
         except BaseException as error:
             return self.report(error)
 

@@ -5,20 +5,27 @@ import __future__
 import ast
 import builtins
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from pathlib import Path, PurePosixPath
 from types import ModuleType
 from typing import Any
 
 from propgrade.wire.messages import Load, Progress, Skipped, Starting
-from propgrade.worker.bans import BannedImport, Unavailable
+from propgrade.worker.bans import Banned, BannedImport, Unavailable
 from propgrade.worker.calls import describe
 from propgrade.worker.parsing import parse
-
-_IMPORTS = (ast.Import, ast.ImportFrom)
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+from propgrade.worker.statements import (
+    DEFINITIONS,
+    IMPORTS,
+    bound_by,
+    imports,
+    inner_imports,
+    is_demo,
+    one_import_each,
+)
 
 
 class Loader:
@@ -30,23 +37,51 @@ class Loader:
         self.report = report
         self._job = job
         self._room = room
-        self._builtins = vars(builtins) | names if names else vars(builtins)
         self._running: list[Starting] = []
         self._modules: dict[str, ModuleType] = {}
         folders = dict.fromkeys(PurePosixPath(entry).parent for entry in [*job.entries, ""])
         self._path = [str(room / folder) for folder in folders]
+        siblings = (PurePosixPath(file) for file in job.sources if file not in job.entries)
+        self._namesakes = {
+            file.stem: str(file)
+            for file in siblings
+            if file.parent in folders and _is_taken(file.stem)
+        }
+        if self._namesakes:
+            names = names | {"__import__": self._import}
+        self._builtins = vars(builtins) | names if names else vars(builtins)
 
     def load(self) -> list[dict[str, Any]]:
         """The namespace of each entry file."""
         sys.path += self._path  # Last, so that a student's `random.py` breaks no library.
         sys.meta_path.insert(0, self)
-        for entry in self._job.entries:
-            if entry not in self._modules:
-                stem = PurePosixPath(entry).stem
-                name = f"submitted_{stem}" if stem in sys.modules or stem == "__main__" else stem
-                sys.modules[name] = module = ModuleType(name)
-                self._run_file(entry, module)
-        return [vars(self._modules[entry]) for entry in self._job.entries]
+        return [vars(self._module_of(entry)) for entry in self._job.entries]
+
+    def _import(
+        self, name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0
+    ) -> ModuleType:
+        """The student's own imports find their own files first, as on their own machine."""
+        file = self._namesakes.get(name)
+        if file and not level and (globals or {}).get("__file__") != str(self._room / file):
+            return self._module_of(file)
+        return builtins.__import__(name, globals, locals, fromlist, level)
+
+    def _module_of(self, file: str) -> ModuleType:
+        if file not in self._modules:
+            path = self._room / file
+            is_taken = (
+                path.stem in sys.modules
+                or path.stem in sys.stdlib_module_names
+                or file in self._namesakes.values()
+            )
+            name = f"submitted_{path.stem}" if is_taken else path.stem
+            sys.modules[name] = module = ModuleType(name)
+            # Its folder is its package, so that `from .helpers import ...` works.
+            module.__package__ = f"submitted_folder_{len(self._modules)}"
+            sys.modules[module.__package__] = package = ModuleType(module.__package__)
+            package.__path__ = [str(path.parent)]
+            self._run_file(file, module)
+        return self._modules[file]
 
     def unload(self) -> None:
         del sys.path[-len(self._path) :]
@@ -93,45 +128,40 @@ class Loader:
             self.report(Skipped(file, error.line, error.names, error.message))
         if not statements and not broken and file in self._job.entries:
             self.report(Skipped(file, 0, (), "This file has no code in it."))
-        for statement in _one_import_each(statements):
+        for statement in one_import_each(statements):
             self._run(file, statement, namespace)
         # An import inside a function would otherwise be paid for again in every check.
-        if data.count(b"import") > sum(isinstance(s, _IMPORTS) for s in statements):
-            for definition in statements:
-                if isinstance(definition, _DEFINITIONS):
-                    for inner in ast.walk(definition):
-                        if isinstance(inner, _IMPORTS):
-                            self._run(file, inner, dict(namespace), quietly=True)
+        if data.count(b"import") > sum(isinstance(each, IMPORTS) for each in statements):
+            for statement in inner_imports(statements):
+                self._run(file, statement, dict(namespace), quietly=True)
 
     def _run(
         self, file: str, statement: ast.stmt, namespace: dict[str, Any], quietly: bool = False
     ) -> None:
-        names = _bound_by(statement)
+        names = bound_by(statement)
         if (file, statement.lineno) in self._job.skip:
             return
-        if self._job.definitions_only and _is_demo(statement, namespace):
+        if self._job.skip_demos and is_demo(statement, namespace):
+            reason = "Not run, because several lines like it did not finish."
+            self.report(Skipped(file, statement.lineno, names, reason))
             return
-        # Not the bodies of functions, which do not run yet, nor loops, which may never end.
-        inner = statement.body if isinstance(statement, ast.Try | ast.If | ast.With) else []
-        imports = any(isinstance(each, _IMPORTS) for each in [statement, *inner])
-        starting = Starting(file, statement.lineno, names, imports)
+        starting = Starting(file, statement.lineno, names, imports(statement))
         self.report(starting)
         self._running.append(starting)
         try:
             lazy_hints = namespace.get("annotations") is __future__.annotations
-            flags = __future__.annotations.compiler_flag if lazy_hints else 0
-            exec(compile(ast.Module([statement], []), file, "exec", flags), namespace)
+            _execute(statement, file, namespace, lazy_hints)
         except MemoryError:
             raise  # What filled the memory may still be alive, so start again without it.
         except BaseException as error:
-            if isinstance(error, BannedImport) and isinstance(statement, _IMPORTS):
+            if isinstance(error, BannedImport) and isinstance(statement, IMPORTS):
                 namespace.update({name: Unavailable(error.package) for name in names})
             elif not quietly:
                 self.report(self._failure(starting, error))
-                if isinstance(error, NameError) and isinstance(statement, _DEFINITIONS):
-                    with suppress(Exception):  # It may be only a type hint that is undefined.
-                        flags = __future__.annotations.compiler_flag
-                        exec(compile(ast.Module([statement], []), file, "exec", flags), namespace)
+                # It may be only a type hint that fails, which Python 3.14 would not even notice.
+                if isinstance(statement, (*DEFINITIONS, ast.AnnAssign)):
+                    with suppress(Exception, SystemExit, Banned):
+                        _execute(statement, file, namespace, lazy_hints=True)
         finally:
             self._running.pop()
 
@@ -145,31 +175,14 @@ class Loader:
         return Skipped(statement.file, line, statement.names, text, package.partition(".")[0])
 
 
-def _one_import_each(statements: list[ast.stmt]) -> Iterator[ast.stmt]:
-    for statement in statements:
-        if isinstance(statement, ast.Import):
-            for alias in statement.names:
-                yield ast.copy_location(ast.Import([alias]), statement)
-        else:
-            yield statement
+def _execute(statement: ast.stmt, file: str, namespace: dict[str, Any], lazy_hints: bool) -> None:
+    flags = __future__.annotations.compiler_flag if lazy_hints else 0
+    exec(compile(ast.Module([statement], []), file, "exec", flags), namespace)
 
 
-def _bound_by(statement: ast.stmt) -> tuple[str, ...]:
-    if isinstance(statement, _DEFINITIONS):
-        return (statement.name,)
-    if isinstance(statement, _IMPORTS):
-        return tuple(alias.asname or alias.name.partition(".")[0] for alias in statement.names)
-    if isinstance(statement, ast.Assign):
-        nodes = (node for target in statement.targets for node in ast.walk(target))
-        return tuple(node.id for node in nodes if isinstance(node, ast.Name))
-    return ()
-
-
-def _is_demo(statement: ast.stmt, namespace: dict[str, Any]) -> bool:
-    """Whether it defines nothing, or assigns what the student's own code computes."""
-    if not isinstance(statement, ast.Assign | ast.AnnAssign):
-        return not isinstance(statement, (*_DEFINITIONS, *_IMPORTS))
-    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-    names = (node.id for call in calls for node in ast.walk(call) if isinstance(node, ast.Name))
-    homes = (getattr(namespace.get(name), "__module__", None) for name in names)
-    return namespace["__name__"] in homes
+def _is_taken(name: str) -> bool:
+    """Whether a library has that name."""
+    try:
+        return name.isidentifier() and (name in sys.modules or find_spec(name) is not None)
+    except ImportError:
+        return True

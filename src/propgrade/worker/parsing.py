@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+import sys
 import tokenize
 from dataclasses import dataclass
 
@@ -11,7 +12,11 @@ _MARGIN = re.compile(r"[^\s#]")
 _STATEMENT = re.compile(r"(?!(?:else|elif|except|finally)\b)[^\s#)\]}]")
 # After a broken definition, prose at the margin may still be inside its docstring.
 _SURE_STATEMENT = re.compile(
-    r"(?:async\s+def|def|class|import)\s|from\s+\S+\s+import\b|@\w|if\s+__name__|\w+\s*=[^=]"
+    r"""(?:async\s+def|def|class|import)\s | from\s+\S+\s+import\b | @\w
+    | (?:try|if|for|while|with)\b.*:\s*(?:\#.*)?$
+    | [\w.]+ (?:\[[^]]*\])? (?:\s*,\s*\w+)* \s* (?::[^=]+)? =[^=]
+    | [\w.]+\(""",
+    re.VERBOSE,
 )
 _OPENS_BLOCK = re.compile(r"@|(?:async|def|class|if|for|while|try|with|match)\b")
 _DEFINITION = re.compile(r"(?:async\s+def|def|class)\s+(\w+)")
@@ -40,7 +45,10 @@ def parse(data: bytes) -> tuple[list[ast.stmt], list[Broken]]:
             # An unfinished block or string is first noticed further down, in innocent code.
             own = _error(["\n"] * start + lines[start:end]) or error
             line = min(own.lineno or at, end)
-            broken.append(Broken(line, f"{type(own).__name__}: {own.msg}", tuple(names)))
+            message = f"{type(own).__name__}: {own.msg}"
+            if own.msg.startswith("f-string"):  # Python 3.12 allows more in them.
+                message += f" (in Python {sys.version_info.major}.{sys.version_info.minor})"
+            broken.append(Broken(line, message, tuple(names)))
             lines[start:end] = ["\n"] * (end - start)
         except (RecursionError, MemoryError):
             return [], [Broken(0, "This file nests too deeply for Python to read it.")]
