@@ -372,7 +372,11 @@ def test_a_check_that_breaks_on_a_mutant_is_reported(tmp_path, run):
 
 
 def test_a_mistake_that_the_probes_take_for_a_right_solution_is_reported(tmp_path):
-    blind = '\n@observe(part="clip", x=st.integers(0, 9))\ndef low(student, x):\n    return student.clip(x)'
+    blind = """
+@observe(part="clip", x=st.integers(0, 9))
+def low(student, x):
+    return student.clip(x)
+"""
     exercise = write_course(
         tmp_path, solution=SOLUTION, checks=agreeing() + blind, mistakes=MISTAKES
     )

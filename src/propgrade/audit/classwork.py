@@ -14,10 +14,10 @@ from propgrade.cases.store import Cases
 from propgrade.course.exercise import Exercise
 from propgrade.intake.assembly import assemble
 from propgrade.intake.contents import Contents
-from propgrade.intake.programs import Task
 from propgrade.intake.students import find_students
 from propgrade.judge.judge import Judge
 from propgrade.judge.suite import Suite
+from propgrade.practice.work import task_of
 from propgrade.sandbox.link import Halt
 from propgrade.submission import Submission
 
@@ -27,10 +27,8 @@ _NOTHING = Submission.of_source("")
 class Class:
     """The students at some paths. Their files are read when needed, as a class may be large."""
 
-    def __init__(
-        self, exercise: Exercise, starter: str, paths: Sequence[Path], pattern: str | None
-    ) -> None:
-        self._task = Task.of(exercise.name, exercise.parts, starter.encode())
+    def __init__(self, exercise: Exercise, paths: Sequence[Path], pattern: str | None) -> None:
+        self._task = task_of(exercise)
         handins = find_students(paths, self._task, pattern).handins
         self._handins = {handin.student: handin for handin in handins}
         self.students = sorted(self._handins)

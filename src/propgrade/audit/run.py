@@ -61,7 +61,7 @@ def audit(
     ):
         progress("Reading the stored cases", 0, 1)
         stored, starter, case_problems = _cases_to_audit(exercise)
-        group = Class(exercise, starter, submissions, pattern) if submissions else None
+        group = Class(exercise, submissions, pattern) if submissions else None
         fresh, model_failures = draw_fresh(panel, stored, count, seed)
         rights = try_right_solutions(panel, stored, fresh)
         unfair = unfair_checks(exercise, rights)
