@@ -17,7 +17,9 @@ from courses import write_course
 from propgrade.cases.store import current_cases
 from propgrade.errors import PropgradeError
 from propgrade.platforms.gradescope.bundle import write_bundle
+from propgrade.platforms.gradescope.document import document
 from propgrade.platforms.payload import pins
+from propgrade.results.storage import load_results
 from propgrade.wire.values import decode
 
 NO_LANDLOCK = "landlock_create_ruleset"
@@ -139,6 +141,15 @@ def test_when_the_full_run_breaks_the_practice_points_stand(container_for, exerc
     page = container.run(work())
     assert (page.score, page.is_undecided) == (2.5, True)
     assert page.outcomes()["doubles"] == "provisional"
+
+
+def test_stalling_on_the_secret_cases_earns_nothing(container_for, exercise, work):
+    container = container_for(exercise)
+    container.run(work())
+    practice = load_results(container.root / "results/practice.json")
+    tests = document(practice, None)["tests"]
+    assert sum(test["score"] for test in tests) == 0
+    assert any(test["name"].startswith("UNDECIDED") for test in tests)
 
 
 def test_results_are_there_when_time_runs_out_or_python_is_gone(container_for, exercise, work):

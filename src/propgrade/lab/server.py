@@ -37,8 +37,7 @@ def find_lab(exercise: Exercise) -> Path:
         raise PropgradeError(f"{exercise.name} has no lab: there is no {lab}.")
     if missing := [name for name in ("marimo", "altair") if not find_spec(name)]:
         raise PropgradeError(
-            f"Labs need {' and '.join(missing)}. Install propgrade with its lab extra: "
-            'pip install "propgrade[lab]", or in a checkout, pip install ".[lab]"'
+            f'Labs need {" and ".join(missing)}. In a clone of propgrade, run: pip install ".[lab]"'
         )
     return lab
 

@@ -27,8 +27,14 @@ def practise(root: Path, name: str) -> None:
 
 def grade(root: Path, name: str) -> None:
     practice = load_results(root / _PRACTICE) if (root / _PRACTICE).exists() else None
-    for results in sheets(Exercise(root / "source/course", name), root / "submission", user=USER):
-        _write(root, {"results/results.json": document(practice, results)})
+    results = None
+    try:
+        exercise = Exercise(root / "source/course", name)
+        for results in sheets(exercise, root / "submission", user=USER):
+            _write(root, {"results/results.json": document(practice, results)})
+    except Exception:
+        _write(root, {"results/results.json": document(practice, results, broke=True)})
+        raise
 
 
 def rehearse(root: Path, name: str) -> None:

@@ -34,8 +34,8 @@ _OUTCOMES = {
 }
 
 
-def document(practice: Results | None, full: Results | None) -> dict[str, Any]:
-    """Either run may be partial, or None if it has not begun."""
+def document(practice: Results | None, full: Results | None, broke: bool = False) -> dict[str, Any]:
+    """Either run may be partial, or None if it has not begun. `broke` means by our own error."""
     shown = [_PRACTICE, feedback_of(practice) if practice else ""]
     if not practice or _is_cut_short(practice):
         shown.append(_UNFINISHED)
@@ -46,7 +46,7 @@ def document(practice: Results | None, full: Results | None) -> dict[str, Any]:
         "test_name_format": "text",
         "visibility": "visible",
         "stdout_visibility": "hidden",
-        "tests": [*_practice_tests(practice), *_graded_tests(practice, full)],
+        "tests": [*_practice_tests(practice), *_graded_tests(practice, full, broke)],
     }
 
 
@@ -63,11 +63,13 @@ def _practice_tests(practice: Results | None) -> Iterator[Test]:
             yield test | {"name": f"Practice, {test['name']}", "visibility": "visible"}
 
 
-def _graded_tests(practice: Results | None, full: Results | None) -> Iterator[Test]:
+def _graded_tests(practice: Results | None, full: Results | None, broke: bool) -> Iterator[Test]:
     verdicts, outcomes = _verdicts(full), _outcomes(full)
     # Gradescope has no blank score, and a fault must not cost what the work is known to do.
+    # Running out of time earns nothing: a table of the practice answers could stall on the rest.
     for name, outcome in _outcomes(practice).items():
-        if outcome == "passed" and outcomes.get(name, "undecided") == "undecided":
+        is_ours = broke or name in verdicts
+        if is_ours and outcome == "passed" and outcomes.get(name, "undecided") == "undecided":
             outcomes[name] = "provisional"
     if not full or full.students[0].flags or {"undecided", "provisional"} & {*outcomes.values()}:
         yield _test("UNDECIDED: this score is provisional", _UNDECIDED, passed=False)
