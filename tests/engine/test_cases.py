@@ -129,6 +129,7 @@ def test_comments_docstrings_and_points_are_not_changes(drawn, edited):
         ),
         ({"solution": ("** 0.5", "** (1 / 2)")}, "the model", set()),
         ({"mistakes": ("return 0", "return -1")}, "the mistakes", set()),
+        ({"exercise": ("true", "true\nban = ['sorted']")}, "bans", set()),
     ],
 )
 def test_a_change_stops_grading_and_redraws_only_itself(drawn, edited, change, stale, redrawn):

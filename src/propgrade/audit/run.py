@@ -49,7 +49,7 @@ def audit(
         raise PropgradeError(f"An audit needs {exercise.secret / 'solution.py'}.")
     if mutants and not find_spec("mutmut"):
         raise PropgradeError(
-            "Making mutants needs mutmut. Install it with `pip install 'propgrade[audit]'`, "
+            "Making mutants needs mutmut. In a clone of propgrade, run `pip install '.[audit]'`, "
             "or leave them out with --no-mutants."
         )
     count = cases or (CASES_FOR_A_CLASS if submissions else CASES)

@@ -84,7 +84,7 @@ def what_changed(exercise: Exercise, cases: Cases) -> list[str]:
         if any(file.model_digest != exercise.model_digest for file in cases.files):
             changes.append("the model")
         if any(file.variants_digest != exercise.variants_digest for file in cases.files):
-            changes.append("the mistakes or right solutions")
+            changes.append("the mistakes, right solutions or bans")
     public = {each.name: each for each in (*exercise.public_checks, *exercise.observers)}
     graded: dict[str, Property] = {check.name: check for check in exercise.checks}
     digests = {name: exercise.digest(each) for name, each in (public | graded).items()}

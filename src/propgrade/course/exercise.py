@@ -155,9 +155,11 @@ class Exercise:
 
     @cached_property
     def variants_digest(self) -> str:
-        """Changes with the mistakes and the right solutions."""
+        """Changes with the mistakes, the right solutions and the bans that they run under."""
         with blaming(self.folders):
-            return self._sources.digest_of([self.secret / "mistakes.py", *self._right_files()])
+            code = self._sources.digest_of([self.secret / "mistakes.py", *self._right_files()])
+        bans = {part: self.settings.bans(part) for part in ["", *sorted(self.settings.parts)]}
+        return digest(code.encode(), ascii(bans).encode())
 
     def _right_files(self) -> list[Path]:
         return sorted((self.secret / "right").glob("[!_.]*.py"))
