@@ -39,7 +39,9 @@ def timed(command, ok=(0,), timeout=None, **options):
     except subprocess.TimeoutExpired:
         return timeout
     if done.returncode not in ok:
-        raise RuntimeError(f"{command} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
+        raise RuntimeError(
+            f"{command} ended with {done.returncode}:\n{done.stdout[-999:]}{done.stderr}"
+        )
     return time.perf_counter() - started
 
 

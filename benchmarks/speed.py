@@ -71,10 +71,11 @@ def right(options, scratch):
         sources, folder = right_sources(exercise), scratch / exercise.name
         paths = write_class(folder / "class", sources, options.size(200))
         sample = paths[: 2 * len(sources)]
+        models = paths[:: len(sources)]
         least = floor(exercise, sample, folder)
         seconds, results = grade(exercise, [folder / "class"], folder / "out")
         all_right(results)
-        ours, theirs = seconds / len(paths), plain(exercise, sample[:4], folder)
+        ours, theirs = seconds / len(paths), plain(exercise, models[:4], folder)
         yield (
             f"{len(paths)} right {exercise.name}: {ms(ours)} a submission; "
             f"{ours / least:.2f}x the floor ({ms(least)}); {versus('plain', theirs, ours)}"
@@ -101,10 +102,10 @@ def mixed(options, scratch):
         paths = write_class(folder / "class", [each for group in groups for each in group], size)
         seconds, results = grade(exercise, [folder / "class"], folder / "out")
         wrong = sum(results.score(each) != results.max_score for each in results.students)
-        ours, theirs = (
-            seconds / size,
-            plain(exercise, ending(paths, results)[:8], folder, ok=(0, 1)),
-        )
+        models, wrongs = paths[:: 2 * len(right_sources(exercise))], ending(paths[1::2], results)
+        sample = [*models[:2], *wrongs[:6]]
+        ours, theirs = seconds / size, plain(exercise, sample[:2], folder) / 2
+        theirs += plain(exercise, sample[2:], folder, ok=(0, 1)) / 2
         yield (
             f"{size} mixed {exercise.name}, {wrong} wrong: {ms(ours)} a submission; "
             f"{versus('plain', theirs, ours)}"
@@ -162,12 +163,16 @@ def cold(options, scratch):
     for exercise in BUNDLED:
         folder = scratch / exercise.name
         (path,) = write_class(folder / "class", right_sources(exercise), 1)
-        ours, theirs = grade(exercise, [path], folder / "out")[0], plain(exercise, [path], folder)
+        ours = min(grade(exercise, [path], folder / f"out{n}")[0] for n in range(3))
+        theirs = min(plain(exercise, [path], folder) for _ in range(3))
         yield f"One {exercise.name}, cold: {ms(ours)}; {versus('plain', theirs, ours)}"
         timed([*PROPGRADE, "release", exercise.name, "--out", folder / "repository"])
         shutil.copy(path, folder / "repository" / f"{exercise.name}.py")
-        ours = timed([sys.executable, "-m", "pytest"], cwd=folder / "repository")
-        theirs = plain(exercise, [path], folder, practice=True)
+        # Like the baseline, with no other plugin that happens to be installed here.
+        command = [sys.executable, "-m", "pytest", "-p", "propgrade"]
+        alone = ENVIRONMENT | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+        ours = min(timed(command, cwd=folder / "repository", env=alone) for _ in range(3))
+        theirs = min(plain(exercise, [path], folder, practice=True) for _ in range(3))
         yield f"  the student's pytest: {ms(ours)}; {versus('plain', theirs, ours)}"
 
 

@@ -3,6 +3,7 @@
 import pickle
 import sys
 import time
+import warnings
 from pathlib import Path
 
 
@@ -22,6 +23,7 @@ def seconds(source, provided, calls):
 
 
 if __name__ == "__main__":
+    warnings.simplefilter("ignore")
     provided, calls = pickle.loads(Path(sys.argv[1]).read_bytes())
     source = Path(sys.argv[2]).read_bytes()
     seconds(source, provided, pickle.loads(calls)[::20])  # First-use imports are not its calls.

@@ -136,8 +136,8 @@ def test_an_unreadable_prediction_reveals_nothing(lab):
 def test_a_visitor_is_sent_no_source_and_no_settings(lab):
     sent = "".join(lab.frames) + fetch(lab.address, "/")[1]
     assert "Growing a decision tree" in sent
-    for private in ("exercise_at", "mo.state", "def gini", "a private setting"):
-        assert private not in sent
+    private = ("exercise_at", "mo.state", "def gini", "a private setting")
+    assert [text for text in private if text in sent] == []
     lab.assert_kept_to_itself()
 
 

@@ -65,6 +65,11 @@ def stored_cases(exercise: Exercise) -> Cases:
 
 def current_cases(exercise: Exercise) -> Cases:
     cases = stored_cases(exercise)
+    require_current(exercise, cases)
+    return cases
+
+
+def require_current(exercise: Exercise, cases: Cases) -> None:
     if changes := what_changed(exercise, cases):
         listed = ", ".join(changes[:3]) + (f" and {len(changes) - 3} more" if changes[3:] else "")
         remedy = (
@@ -75,7 +80,6 @@ def current_cases(exercise: Exercise) -> Cases:
         raise StaleCasesError(
             f"The stored cases of {exercise.name} are out of date for {listed}. {remedy}"
         )
-    return cases
 
 
 def what_changed(exercise: Exercise, cases: Cases) -> list[str]:

@@ -1,5 +1,6 @@
 """The `propgrade` command. Each module of `commands` defines the subcommand of its own name."""
 
+import gc
 import io
 import pkgutil
 import sys
@@ -27,3 +28,5 @@ def main() -> None:
     except (PropgradeError, OSError) as error:
         typer.echo(f"Error: {error}", err=True)
         sys.exit(2)
+    finally:
+        gc.freeze()  # Or Python looks through every library's objects before it exits.

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from hypothesis.errors import UnsatisfiedAssumption
 
 from propgrade.authoring.calls import Watched
 from propgrade.authoring.checks import Property
@@ -104,10 +103,10 @@ def attempt(declared: Property, inputs: bytes, student: Conversation, model: Ask
     roles = {"model": Remote(Conversation(model))} if declared.uses_model else {}
     try:
         trial.value = declared.function(student=Remote(student), **roles, **decode(inputs))
-    except UnsatisfiedAssumption:
-        trial.rejected = True
     except AuthorError as error:
         raise AuthorError(f"{declared.location}: in `{declared.name}`, {error}") from None
     except (Exception, Halt) as error:
-        trial.error = error
+        # By name, so that the workers can start up before Hypothesis is imported.
+        trial.rejected = type(error).__name__ == "UnsatisfiedAssumption"
+        trial.error = None if trial.rejected else error
     return trial

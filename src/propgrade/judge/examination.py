@@ -17,7 +17,6 @@ from propgrade.judge.conversation import Ask, Conversation, Missing, Trial, Unse
 from propgrade.judge.explanation import Explainer, behaviour_of
 from propgrade.judge.guard import Overtime, guarded
 from propgrade.judge.notation import size_of
-from propgrade.judge.search import smallest_failure
 from propgrade.judge.suite import Found, asking
 from propgrade.results.verdicts import (
     Assessment,
@@ -223,6 +222,8 @@ class Examination:
             return not self._bench.suite(check).by_the_model(case, asking(link, session)).error
 
     def _hunt(self, check: Check, seed: int, cases: int, budget: int) -> Trial | None:
+        from propgrade.judge.search import smallest_failure
+
         session, model = self.session(check.part), self._bench.model.live()
         with session.fresh() as link:
             ask = asking(link, session)

@@ -30,7 +30,8 @@ class Judge:
         user: str | None = None,
     ) -> None:
         self.bench = Bench(exercise, cases, confined, hide, user)
-        for part in exercise.parts:  # They start up while the caller does other things.
+        # They start up while the caller does other things, such as loading the checks.
+        for part in exercise.settings.parts or [""]:
             self.bench.host(exercise.settings.bans(part))
 
     def examine(self, submission: Submission, *, shrink: bool = True) -> Examination:

@@ -1,5 +1,6 @@
 """One exercise in one pytest process: whose work is judged, and by which judge."""
 
+import gc
 import secrets
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import cached_property
@@ -9,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from propgrade.authoring.checks import Check
-from propgrade.cases.store import Cases, current_cases
+from propgrade.cases.store import Cases, require_current, stored_cases
 from propgrade.course.exercise import Exercise
 from propgrade.errors import ConfinementError, PropgradeError
 from propgrade.intake.assembly import Assembled
@@ -32,7 +33,6 @@ class Sitting:
         self.exercise = exercise = Exercise(folder.parents[1], folder.name)
         self._config = config
         self._judge: Judge | None = None
-        self._cases = _cases_of(exercise, config)
         named = config.option.propgrade_submission
         self._path = config.invocation_params.dir / Path(named or exercise.root).expanduser()
         # Whoever has the answers is an instructor, and the submission is someone else's code.
@@ -49,11 +49,21 @@ class Sitting:
         self.submission = work.submission
         # What a flag goes on to say is advice for an instructor who is grading.
         self._notes = [*work.notes, *(flag.partition(". Remove")[0] + "." for flag in work.flags)]
+        if exercise.has_answers:
+            self._cases = _drawn_cases(exercise, config)
+        else:
+            # A student's worker starts up while the checks load and are held against the cases.
+            self._cases = stored_cases(exercise)
+            self._judge = Judge(exercise, self._cases, confined=False)
+            config.add_cleanup(self.close)
+            require_current(exercise, self._cases)
+            gc.freeze()  # pytest collects garbage several times on its way out.
 
     @cached_property
     def examination(self) -> Examination:
-        hide = [self._path]
-        self._judge = Judge(self.exercise, self._cases, confined=self._confined, hide=hide)
+        self._judge = self._judge or Judge(
+            self.exercise, self._cases, confined=self._confined, hide=[self._path]
+        )
         examination = self._judge.examine(self.submission)
         if self._config.getoption("capture", "no") in ("no", "tee-sys"):
             examination.witness = _echo
@@ -103,9 +113,7 @@ class Sitting:
         return verdict
 
 
-def _cases_of(exercise: Exercise, config: pytest.Config) -> Cases:
-    if not exercise.has_answers:
-        return current_cases(exercise)
+def _drawn_cases(exercise: Exercise, config: pytest.Config) -> Cases:
     from filelock import FileLock
 
     from propgrade.drawing.draw import ensure_cases

@@ -97,7 +97,7 @@ class Host(ABC):
         return path
 
     def _command(self, module: str) -> list[str]:
-        return [sys.executable, "-P", "-B", "-m", f"propgrade.worker.{module}", str(os.getpid())]
+        return [sys.executable, "-P", "-m", f"propgrade.worker.{module}", str(os.getpid())]
 
     def _environment(self) -> dict[str, str]:
         """None of the grader's own, but for what Python and NumPy need in order to start."""

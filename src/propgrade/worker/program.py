@@ -38,6 +38,7 @@ class Environment:
     def __init__(self, setup: Setup) -> None:
         for module in _COMMON:
             __import__(module)
+        sys.dont_write_bytecode = True
         faulthandler.enable(2, all_threads=False)
         warnings.simplefilter("ignore")
         replace_entropy()
