@@ -148,12 +148,13 @@ def peers(options, scratch):
         return
     trees = BUNDLED[0]
     paths = write_class(scratch / "class", right_sources(trees), options.size(40))
+    models = paths[:: len(right_sources(trees))][:5]  # otter fails a right solution that prints.
     path = f"{Path(options.peers).parent}{os.pathsep}{os.environ['PATH']}"
     with one_core():
         ours = grade(trees, paths, scratch / "out")[0] / len(paths)
         for peer in ("otter", "nbgrader"):
             (scratch / peer).mkdir()
-            command = [options.peers, HERE / "baselines/peers.py", peer, scratch / peer, *paths[:5]]
+            command = [options.peers, HERE / "baselines/peers.py", peer, scratch / peer, *models]
             output = subprocess.check_output(command, env=ENVIRONMENT | {"PATH": path})
             theirs = float(output.split()[-1])
             yield f"trees on one core: {ms(ours)} a submission; {versus(peer, theirs, ours)}"
