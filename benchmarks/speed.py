@@ -12,10 +12,12 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
 import labels
+from jupyter_client.manager import run_kernel
 from measuring import (
     ENVIRONMENT,
     FORGETFUL,
@@ -31,6 +33,8 @@ from measuring import (
 
 from propgrade.audit.mutants import mutants_of
 from propgrade.course.course import Course
+from propgrade.reports.pages import write_pages
+from propgrade.results.storage import load_results
 
 BUNDLED = [Course.bundled().exercise(name) for name in ("trees", "imputation")]
 REFACTORY = Course(labels.COURSE)
@@ -220,6 +224,29 @@ def doors(options, scratch):
             (scratch / "roster.csv").write_text("id\n" + "".join(f"s{n}\n" for n in range(size)))
             times.append(run("worksheets", name, "roster.csv", "--out", f"sheets-{name}-{size}"))
         yield f"worksheets {name}: {times[0]:.1f} s for one, {times[1] / times[0]:.1f}x for 1,000"
+    for size in (1, 1000):
+        rows = "".join(f"s{n},{n % 9}/8,0.8113 bits,.5,{n % 100}%\n" for n in range(size))
+        (scratch / "typed.csv").write_text(f"id,Q1,Q2,Q3,Q4\n{rows}")
+        folders = ["--issued", f"sheets-trees-{size}", "--out", f"marked-{size}"]
+        yield f"mark trees, {size:,}: {run('mark', 'trees', 'typed.csv', *folders):.1f} s"
+    with run_kernel(cwd=str(scratch / "release-trees"), env=ENVIRONMENT) as kernel:
+        kernel.execute_interactive(right_sources(BUNDLED[0])[0].decode())
+        for which in ("first", "next"):
+            started = time.perf_counter()
+            cell = "from propgrade.notebook import run_checks; shown = run_checks('trees')"
+            assert kernel.execute_interactive(cell)["content"]["status"] == "ok"
+            yield f"notebook call, {which}: {time.perf_counter() - started:.1f} s"
+    search = REFACTORY.exercise("search")
+    write_class(scratch / "class", right_sources(search), 1000)
+    archive = shutil.make_archive(scratch / "download", "zip", scratch / "class")
+    loose, packed = (
+        grade(search, [p], scratch / f"out{n}")[0]
+        for n, p in enumerate([scratch / "class", archive])
+    )
+    yield f"1,000 search from a zip: {packed:.1f} s, {packed / loose:.2f}x from a folder"
+    results, started = load_results(scratch / "out0"), time.perf_counter()
+    write_pages(results, scratch / "pages")
+    yield f"their report and feedback pages: {time.perf_counter() - started:.1f} s"
 
 
 ROWS = {row.__name__: row for row in (right, mixed, refactory, peers, cold, cores, scale, doors)}
