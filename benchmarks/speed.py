@@ -182,7 +182,7 @@ def cold(options, scratch):
 
 
 def cores(options, scratch):
-    paths = write_class(scratch / "class", right_sources(BUNDLED[0]), options.size(60))
+    paths = write_class(scratch / "class", right_sources(BUNDLED[0]), options.size(200))
     every = grade(BUNDLED[0], paths, scratch / "every")[0]
     with one_core():
         one = grade(BUNDLED[0], paths, scratch / "one")[0]
