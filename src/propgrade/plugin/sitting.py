@@ -33,6 +33,15 @@ class Sitting:
         self.exercise = exercise = Exercise(folder.parents[1], folder.name)
         self._config = config
         self._judge: Judge | None = None
+        if exercise.has_answers:
+            self._cases = _drawn_cases(exercise, config)
+        else:
+            # A student's worker starts up while the checks load and are held against the cases.
+            self._cases = stored_cases(exercise)
+            self._judge = Judge(exercise, self._cases, confined=False)
+            config.add_cleanup(self.close)
+            require_current(exercise, self._cases)
+            gc.freeze()  # pytest collects garbage several times on its way out.
         named = config.option.propgrade_submission
         self._path = config.invocation_params.dir / Path(named or exercise.root).expanduser()
         # Whoever has the answers is an instructor, and the submission is someone else's code.
@@ -49,15 +58,6 @@ class Sitting:
         self.submission = work.submission
         # What a flag goes on to say is advice for an instructor who is grading.
         self._notes = [*work.notes, *(flag.partition(". Remove")[0] + "." for flag in work.flags)]
-        if exercise.has_answers:
-            self._cases = _drawn_cases(exercise, config)
-        else:
-            # A student's worker starts up while the checks load and are held against the cases.
-            self._cases = stored_cases(exercise)
-            self._judge = Judge(exercise, self._cases, confined=False)
-            config.add_cleanup(self.close)
-            require_current(exercise, self._cases)
-            gc.freeze()  # pytest collects garbage several times on its way out.
 
     @cached_property
     def examination(self) -> Examination:
