@@ -87,14 +87,17 @@ def on_all_cores(measure, paths):
         return sum(pool.map(measure, paths)) / len(paths) / min(cores(), len(paths))
 
 
-def plain(exercise, paths, scratch, practice=False, ok=(0,)):
+def plain(exercise, paths, scratch, practice=False, declared=False, ok=(0,)):
     """Seconds a submission for plain pytest + Hypothesis on the same laws and case counts."""
     exercise = Exercise(exercise.root, exercise.name, with_answers=not practice)
     cases, plan = current_cases(exercise), {}
     for check in exercise.checks:
         stored = [decode(case.inputs) for case in cases.of(check.name)]
         examples = list(check.examples()) if check.strategies else stored
-        plan[check.name] = examples, max(len(stored) - len(examples), 1)
+        plan[check.name] = (
+            examples,
+            check.cases if declared else max(len(stored) - len(examples), 1),
+        )
     (scratch / "plan").write_bytes(pickle.dumps((exercise.root, exercise.name, plan)))
     (scratch / "test_laws.py").write_bytes((HERE / "baselines/plain_laws.py").read_bytes())
 

@@ -179,6 +179,8 @@ def cold(options, scratch):
         ours = min(timed(command, cwd=folder / "repository", env=alone) for _ in range(3))
         theirs = min(plain(exercise, [path], folder, practice=True) for _ in range(3))
         yield f"  the student's pytest: {ms(ours)}; {versus('plain', theirs, ours)}"
+        theirs = min(plain(exercise, [path], folder, True, declared=True) for _ in range(3))
+        yield f"  at the counts that the laws declare, {versus('plain', theirs, ours)}"
 
 
 def cores(options, scratch):
