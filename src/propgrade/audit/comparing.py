@@ -17,7 +17,7 @@ from propgrade.authoring.remote import Remote
 from propgrade.cases.format import Case
 from propgrade.cases.store import Cases
 from propgrade.judge.conversation import Ask, Conversation, Trial, attempt, open_reply
-from propgrade.judge.diagnosis import alike
+from propgrade.judge.diagnosis import alike, any_object
 from propgrade.judge.examination import Examination
 from propgrade.judge.explanation import Explainer
 from propgrade.judge.judge import Judge
@@ -150,13 +150,9 @@ def _behaviour(sample: Sample, trial: Trial) -> Behaviour:
         values.append(value if status == "returned" and not isinstance(value, Remote) else None)
         is_meant = status == "returned" or (status == "raised" and value.deliberate)
     try:
-        return Behaviour(tuple(outline), encode([trial.value, values], _any_object), is_meant)
+        return Behaviour(tuple(outline), encode([trial.value, values], any_object), is_meant)
     except WireError:
         return _FAILED
-
-
-def _any_object(value: object) -> str | None:
-    return "object" if isinstance(value, Remote) else None
 
 
 def _evidence(

@@ -61,7 +61,7 @@ class Observatory:
             trial = attempt(declared, case.inputs, Conversation(ask), model)
             if trial.error:
                 raise trial.error
-            return encode(["returned", trial.value], _any_object)
+            return encode(["returned", trial.value], any_object)
         except Halt as halt:
             return encode(["halted", halt.cause])
         except Raised as raised:
@@ -81,7 +81,7 @@ def outputs(replies: Sequence[bytes]) -> bytes:
         effects = watched and [watched[0], watched[1] is not None]
         seen.append([status, None if isinstance(value, Remote) else value, effects])
     try:
-        return encode(seen, _any_object)
+        return encode(seen, any_object)
     except WireError:
         return encode(["unusable"])
 
@@ -96,5 +96,6 @@ def alike(observed: bytes, expected: bytes) -> bool:
         return False
 
 
-def _any_object(value: Any) -> str | None:
+def any_object(value: Any) -> str | None:
+    """For `encode`: all objects that stayed in a worker look the same."""
     return "object" if isinstance(value, Remote) else None
