@@ -9,13 +9,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from propgrade.audit.fairness import right_programs
 from propgrade.audit.findings import Evidence, Search
 from propgrade.audit.panel import Panel
 from propgrade.audit.samples import Sample
 from propgrade.authoring.remote import Remote
 from propgrade.cases.format import Case
 from propgrade.cases.store import Cases
+from propgrade.drawing.variants import right_programs
 from propgrade.judge.conversation import Ask, Conversation, Trial, attempt, open_reply
 from propgrade.judge.diagnosis import alike, any_object
 from propgrade.judge.examination import Examination

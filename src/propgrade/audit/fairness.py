@@ -10,6 +10,7 @@ from propgrade.authoring.comparison import noting_shares
 from propgrade.cases.format import Case
 from propgrade.cases.store import Cases
 from propgrade.course.exercise import Exercise
+from propgrade.drawing.variants import right_programs
 from propgrade.judge.conversation import Ask, Trial
 from propgrade.judge.judge import Judge
 from propgrade.judge.suite import Suite
@@ -27,12 +28,6 @@ class _Run:
     failures: list[Evidence]
     shares: dict[str, float]
     taken_for: list[str]
-
-
-def right_programs(exercise: Exercise) -> dict[str, Submission]:
-    """The model comes first."""
-    others = {f"right/{name}.py": each for name, each in exercise.right_solutions().items()}
-    return {"solution.py": exercise.program(), **others}
 
 
 def try_right_solutions(panel: Panel, stored: Cases, fresh: Cases) -> tuple[RightSolution, ...]:

@@ -6,6 +6,7 @@ from itertools import combinations
 from propgrade.authoring.checks import Check
 from propgrade.authoring.mistakes import Mistake
 from propgrade.cases.format import Probe
+from propgrade.course.exercise import Exercise
 from propgrade.judge.diagnosis import Sample, alike
 from propgrade.judge.judge import Judge
 from propgrade.judge.notation import size_of
@@ -20,17 +21,23 @@ _CANDIDATES = 300
 _SHRINK_BUDGET = 150
 
 
+def right_programs(exercise: Exercise) -> dict[str, Submission]:
+    """The model comes first."""
+    others = {f"right/{name}.py": each for name, each in exercise.right_solutions().items()}
+    return {"solution.py": exercise.program(), **others}
+
+
 class Variants:
     """Whatever is amiss is added to `slips`."""
 
     def __init__(self, judge: Judge) -> None:
         self._judge, self._bench = judge, judge.bench
-        self._exercise = exercise = judge.bench.exercise
-        self._rights = {f"right/{name}.py": p for name, p in exercise.right_solutions().items()}
+        self._exercise = judge.bench.exercise
+        self._rights = right_programs(self._exercise)
         self.slips: list[str] = []
 
     def try_right_solutions(self) -> None:
-        for name, program in {"solution.py": self._exercise.program(), **self._rights}.items():
+        for name, program in self._rights.items():
             examination = self._judge.examine(program, shrink=False)
             for check in self._exercise.checks:
                 before = self._bench.model.unforeseen_calls
@@ -67,9 +74,10 @@ class Variants:
     def probes(self, part: str, candidates: list[Sample]) -> tuple[Probe, ...]:
         """Those of `candidates` that are settled, and that between them tell all mistakes apart."""
         candidates = candidates[:_CANDIDATES]
-        right = self._observed(self._exercise.program(), part, candidates)
+        model, *others = self._rights.values()
+        right = self._observed(model, part, candidates)
         settled = set(range(len(candidates)))
-        for program in self._rights.values():
+        for program in others:
             seen = self._observed(program, part, candidates)
             settled -= {n for n in settled if not alike(seen[n], right[n])}
         samples = [candidates[n] for n in sorted(settled)]
