@@ -1,7 +1,6 @@
 """What every bundle holds: the public exercise, the engine, and the versions to install."""
 
 import sys
-import tempfile
 from contextlib import suppress
 from importlib.metadata import PackageNotFoundError, distribution
 from pathlib import Path
@@ -13,7 +12,7 @@ from packaging.version import Version
 
 from propgrade.course.exercise import Exercise
 from propgrade.errors import PropgradeError
-from propgrade.release.engine import engine_wheel
+from propgrade.release.engine import packed_engine
 from propgrade.release.repository import handout
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
@@ -28,11 +27,10 @@ _TEMPLATES = Environment(
 def payload(exercise: Exercise) -> dict[str, bytes]:
     """Contents by path. All of it may be public."""
     public = handout(exercise)
-    with tempfile.TemporaryDirectory() as scratch:
-        wheel = engine_wheel(Path(scratch))
-        files = {f"engine/{wheel.name}": wheel.read_bytes()}
+    wheel, packed = packed_engine()
+    files = {f"engine/{wheel}": packed}
     wanted = public.get("requirements.txt", b"").decode("utf-8-sig").splitlines()
-    files["requirements.txt"] = _lines([f"./engine/{wheel.name}", *wanted])
+    files["requirements.txt"] = _lines([f"./engine/{wheel}", *wanted])
     files["constraints.txt"] = _lines(pins(["propgrade", *wanted]))
     return files | {f"course/exercises/{exercise.name}/{n}": data for n, data in public.items()}
 

@@ -1,5 +1,6 @@
 """The running engine as a wheel, for machines that have no other source of it."""
 
+import tempfile
 from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,13 @@ class _ReproducibleWheel(WheelFile):  # type: ignore[misc]
         entry = ZipInfo(zinfo_or_arcname)  # Dated 1980, where a bare name would be dated now.
         entry.create_system, entry.external_attr = 3, 0o100644 << 16
         super().writestr(entry, data, ZIP_DEFLATED)
+
+
+def packed_engine() -> tuple[str, bytes]:
+    """The wheel's file name and contents."""
+    with tempfile.TemporaryDirectory() as scratch:
+        wheel = engine_wheel(Path(scratch))
+        return wheel.name, wheel.read_bytes()
 
 
 def engine_wheel(folder: Path) -> Path:

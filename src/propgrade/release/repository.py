@@ -11,7 +11,7 @@ from propgrade.course.exercise import Exercise
 from propgrade.drawing.draw import ensure_cases
 from propgrade.errors import AuthorError, PropgradeError, StaleCasesError
 from propgrade.judge.judge import Judge
-from propgrade.release.engine import engine_wheel
+from propgrade.release.engine import packed_engine
 from propgrade.release.public import public_files
 from propgrade.release.starter import starter_notebook
 from propgrade.release.writing import Written, write_release
@@ -54,9 +54,8 @@ def repository_files(exercise: Exercise, notebook: bool) -> dict[str, bytes]:
     }
     work = f"{exercise.name}.{'ipynb' if notebook else 'py'}"
     starter = public["starter.py"]
-    with tempfile.TemporaryDirectory() as scratch:
-        wheel = engine_wheel(Path(scratch))
-        engine = {f"engine/{wheel.name}": wheel.read_bytes()}
+    wheel, packed = packed_engine()
+    engine = {f"engine/{wheel}": packed}
     environment = Environment(
         loader=FileSystemLoader(_TEMPLATES),
         undefined=StrictUndefined,
@@ -67,7 +66,7 @@ def repository_files(exercise: Exercise, notebook: bool) -> dict[str, bytes]:
         "exercise": exercise,
         "work": work,
         "notebook": notebook,
-        "wheel": wheel.name,
+        "wheel": wheel,
         "has_hidden": any(info.hidden and info.points for info in exercise.infos),
         "has_requirements": "requirements.txt" in public,
     }
