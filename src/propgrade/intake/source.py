@@ -11,7 +11,7 @@ from propgrade.results.records import Fingerprint
 
 # A syntax tree can take 500 times the memory of its text. Larger files are only searched.
 MAX_PARSED_BYTES = 200_000
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def outline(source: bytes) -> Outline:
     statements = list(_top_level(tree.body))
     try:
         shapes = {node: ast.dump(node) for node in tree.body}
-        definitions = {node.name: node for node in statements if isinstance(node, _DEFINITIONS)}
+        definitions = {node.name: node for node in statements if isinstance(node, DEFINITIONS)}
         defined = {
             name: digest(shapes.get(node) or ast.dump(node)) for name, node in definitions.items()
         }
@@ -105,7 +105,7 @@ def _drop_docstrings(
         if not (isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant))
     ]
     for statement in node.body:
-        if isinstance(statement, _DEFINITIONS):
+        if isinstance(statement, DEFINITIONS):
             _drop_docstrings(statement)
 
 
@@ -114,13 +114,13 @@ def _top_level(body: list[ast.stmt]) -> Iterator[ast.AST]:
     waiting: list[ast.AST] = [*reversed(body)]
     while waiting:
         yield (node := waiting.pop())
-        if not isinstance(node, _DEFINITIONS):
+        if not isinstance(node, DEFINITIONS):
             inner = ast.iter_child_nodes(node)
             waiting += reversed([n for n in inner if isinstance(n, ast.stmt | ast.ExceptHandler)])
 
 
 def _is_stub(node: ast.stmt) -> bool:
-    if isinstance(node, _DEFINITIONS):
+    if isinstance(node, DEFINITIONS):
         return all(map(_is_stub, node.body))
     return isinstance(node, ast.Pass | ast.Raise)
 

@@ -9,8 +9,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
-_BINDINGS = (*_DEFINITIONS, ast.Assign, ast.ImportFrom)
+from propgrade.intake.source import DEFINITIONS
+
+_BINDINGS = (*DEFINITIONS, ast.Assign, ast.ImportFrom)
 # A star import may bind any name, and `sys` holds the import path and the recursion limit.
 _ALWAYS = {"*", "sys"}
 
@@ -75,14 +76,14 @@ def _effect(statement: ast.stmt, live: Mapping[str, Any]) -> _Effect:
     if isinstance(statement, _BINDINGS) or is_aliased:
         effect.replaces = set(effect.changes)
     altered = _altered(statement, live) & (effect.reads | effect.reads_later)
-    if any(isinstance(node, (*_DEFINITIONS, ast.Lambda)) for node in ast.walk(statement)):
+    if any(isinstance(node, (*DEFINITIONS, ast.Lambda)) for node in ast.walk(statement)):
         effect.changes_later |= altered
-    if not isinstance(statement, _DEFINITIONS):
+    if not isinstance(statement, DEFINITIONS):
         effect.changes |= altered
         effect.reads |= effect.reads_later | (effect.changes - effect.replaces)
         effect.reads_later |= effect.reads  # It may have stored a function under a new name.
     elif isinstance(statement, ast.ClassDef):
-        fields = (member for member in statement.body if not isinstance(member, _DEFINITIONS))
+        fields = (member for member in statement.body if not isinstance(member, DEFINITIONS))
         effect.reads |= {name for member in fields for name in _names(member)}
     return effect
 

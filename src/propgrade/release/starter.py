@@ -1,15 +1,12 @@
 """The starter as a notebook."""
 
-import ast
 import json
 from importlib.util import decode_source
 from itertools import pairwise
 from typing import Any
 
 from propgrade.course.exercise import Exercise
-from propgrade.intake.source import parsed
-
-_DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
+from propgrade.intake.source import DEFINITIONS, parsed
 
 
 def starter_notebook(exercise: Exercise, starter: bytes) -> bytes:
@@ -40,6 +37,6 @@ def _cells(source: str) -> list[str]:
     breaks = [
         before.end_lineno or 0
         for before, after in pairwise(tree.body)
-        if isinstance(before, _DEFINITIONS) or isinstance(after, _DEFINITIONS)
+        if isinstance(before, DEFINITIONS) or isinstance(after, DEFINITIONS)
     ]
     return ["\n".join(lines[a:b]).strip("\n") for a, b in pairwise([0, *breaks, len(lines)])]
