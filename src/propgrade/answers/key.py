@@ -40,15 +40,19 @@ def questions_of(exercise: Exercise) -> list[Question]:
     return questions
 
 
+def worked_questions(exercise: Exercise) -> tuple[Worked, ...]:
+    """Each question on its own numbers, verified against the model solution."""
+    questions, model = questions_of(exercise), exercise.module("solution")
+    return tuple(verify(question, work(question), model) for question in questions)
+
+
 def answer_key(exercise: Exercise) -> Key:
     """The key to the questions' own numbers, verified against the model solution."""
-    questions = questions_of(exercise)
-    model = exercise.module("solution")
     return Key(
         FORMAT,
         exercise.name,
         exercise.title,
-        tuple(verify(question, work(question), model) for question in questions),
+        worked_questions(exercise),
         tuple(map(prove, _declared(exercise, "proofs", Proof))),
     )
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import msgspec
 
-from propgrade.answers.key import questions_of
+from propgrade.answers.key import questions_of, worked_questions
 from propgrade.answers.marking import Mark, mark_answer
 from propgrade.answers.pages import numbered_blanks
 from propgrade.answers.roster import Student, identity, read_with_ids
@@ -30,7 +30,7 @@ def mark_table(
 ) -> Results:
     """Mark each student on the numbers in `issued`, or everyone on the common ones."""
     questions, model = questions_of(exercise), exercise.module("solution")
-    common = [verify(question, work(question), model) for question in questions]
+    common = worked_questions(exercise)
     versions = load_issued(issued, exercise.name, questions).versions if issued else ()
     table, ids = read_with_ids(path, id_heading)
     columns = [_columns(table, ids, number, worked) for number, worked in enumerate(common, 1)]

@@ -5,13 +5,15 @@ from typing import Any
 
 import marimo as mo
 
-from propgrade.answers.key import questions_of
+from propgrade.answers.key import worked_questions
 from propgrade.answers.marking import mark_answer
 from propgrade.answers.pages import steps_html
-from propgrade.answers.worked import Answer, Worked, verify, work
+from propgrade.answers.worked import Answer, Worked
 from propgrade.course.exercise import Exercise
 from propgrade.lab.page import box, decimals, html, once, panel
 from propgrade.reports.wording import counted
+
+_worked_questions = once(worked_questions)
 
 
 class Predictions:
@@ -39,12 +41,6 @@ class Predictions:
             "Type a decimal or a fraction, and press Enter.",
         )
         return box("", title, box("lab-grid lab-steps", *steps))
-
-
-@once
-def _worked_questions(exercise: Exercise) -> list[Worked]:
-    model = exercise.module("solution")
-    return [verify(each, work(each), model) for each in questions_of(exercise)]
 
 
 def _blanks(worked: Worked) -> mo.ui.array:
