@@ -14,6 +14,9 @@ CourseFolder = Annotated[
         help="The course. By default the one in the current folder, else the bundled one.",
     ),
 ]
+IdColumn = Annotated[
+    str | None, typer.Option(metavar="HEADING", help="The column that holds student ids.")
+]
 Jobs = Annotated[
     int | None, typer.Option("--jobs", min=1, help="Submissions at once. By default, one a core.")
 ]

@@ -3,8 +3,7 @@ from typing import Annotated
 
 import typer
 
-from propgrade.cli.commands.worksheets import IdColumn
-from propgrade.cli.options import CourseFolder, ExerciseName
+from propgrade.cli.options import CourseFolder, ExerciseName, IdColumn
 from propgrade.errors import PropgradeError
 
 

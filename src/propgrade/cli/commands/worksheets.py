@@ -3,12 +3,8 @@ from typing import Annotated
 
 import typer
 
-from propgrade.cli.options import CourseFolder, ExerciseName
+from propgrade.cli.options import CourseFolder, ExerciseName, IdColumn
 from propgrade.errors import PropgradeError
-
-IdColumn = Annotated[
-    str | None, typer.Option(metavar="HEADING", help="The column that holds student ids.")
-]
 
 
 def command(
