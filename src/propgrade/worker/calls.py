@@ -12,7 +12,7 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from propgrade.wire.messages import Error, Frame
+from propgrade.wire.messages import Error, Frame, Mode, Status
 from propgrade.wire.values import MAX_BYTES, WireError, decode, encode, is_data
 
 MAX_PRINTED = 10_000
@@ -86,8 +86,8 @@ class Server:
         return encode(["raised", fields, self._printed.text, None])
 
     def perform(
-        self, target: Any, name: str, args: list[Any], kwargs: dict[str, Any], mode: str
-    ) -> tuple[str, Any, Any]:
+        self, target: Any, name: str, args: list[Any], kwargs: dict[str, Any], mode: Mode
+    ) -> tuple[Status, Any, Any]:
         found: Any
         if target is False:
             found = next((space[name] for space in self._namespaces if name in space), _ABSENT)
