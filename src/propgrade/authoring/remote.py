@@ -67,12 +67,8 @@ class Method:
         return self.target._line.call(self.target, self.name, args, kwargs, "call")
 
     def _is_not_a_value(self, *_: object) -> NoReturn:
-        if self.target._label:  # The student may have returned an object in place of data.
-            raise TypeError(
-                f'`{self.name}` must be called, or fetched with `read(..., "{self.name}")`'
-            )
-        raise AuthorError(
-            f'`{self.name}` must be called, or fetched with `read(..., "{self.name}")`'
-        )
+        # With a label, the student may have returned an object in place of data.
+        kind = TypeError if self.target._label else AuthorError
+        raise kind(f'`{self.name}` must be called, or fetched with `read(..., "{self.name}")`')
 
     __eq__ = __ne__ = __bool__ = __lt__ = __gt__ = _is_not_a_value
