@@ -147,7 +147,7 @@ def _mistakes(
 def _mutants(
     panel: Panel, stored: Cases, fresh: Cases, searcher: Searcher
 ) -> tuple[int, tuple[Survivor, ...], tuple[Fault, ...]]:
-    from propgrade.audit.mutants import mutants_of
+    from propgrade.audit.mutants import mutants_of  # mutmut is an extra.
 
     exercise = panel.exercise
     panel.progress("Making mutants", 0, 1)

@@ -40,7 +40,7 @@ def assess_all(
 ) -> Iterator[tuple[Key, Assessment]]:
     """Each assessment as it is finished. `work` is read only a little ahead."""
     if scheduler:
-        from propgrade.grading.cluster import assess_on_cluster
+        from propgrade.grading.cluster import assess_on_cluster  # Dask is an extra.
 
         return assess_on_cluster(scheduler, exercise, cases, work, confined, hide)
     return with_judges(Judge.assess, exercise, cases, work, jobs, confined, hide)

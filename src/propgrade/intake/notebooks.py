@@ -83,7 +83,7 @@ class _Translator:
         if self._reading + cost > _MAX_READING:
             return cell
         self._reading += cost
-        from IPython.core.inputtransformer2 import TransformerManager
+        from IPython.core.inputtransformer2 import TransformerManager  # Slow, and rarely needed.
 
         try:
             with warnings.catch_warnings(action="ignore"):

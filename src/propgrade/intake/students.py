@@ -115,7 +115,7 @@ class _Finder:
         if self.pattern:
             return self.pattern if any(map(self.pattern, items)) else None
         if any(item.name == _GRADESCOPE for item in items):
-            from propgrade.intake.gradescope import gradescope
+            from propgrade.intake.gradescope import gradescope  # Only this needs PyYAML.
 
             return gradescope(next(item for item in items if item.name == _GRADESCOPE))
         moodle = sum(layouts.moodle(item) is not None for item in items)

@@ -222,7 +222,7 @@ class Examination:
             return not self._bench.suite(check).by_the_model(case, asking(link, session)).error
 
     def _hunt(self, check: Check, seed: int, cases: int, budget: int) -> Trial | None:
-        from propgrade.judge.search import smallest_failure
+        from propgrade.judge.search import smallest_failure  # Hypothesis is slow to import.
 
         session, model = self.session(check.part), self._bench.model.live()
         with session.fresh() as link:

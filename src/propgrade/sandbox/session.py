@@ -23,7 +23,7 @@ _progress = msgspec.msgpack.Decoder(Progress)
 
 def open_host(conditions: Conditions) -> Host:
     if sys.platform == "linux" and hasattr(os, "fork"):
-        from propgrade.sandbox.forking import ForkingHost
+        from propgrade.sandbox.forking import ForkingHost  # Its bindings are for Linux only.
 
         return ForkingHost(conditions)
     if conditions.confinement:

@@ -1,12 +1,12 @@
 import typer
 
 from propgrade.cli.options import CourseFolder
+from propgrade.errors import PropgradeError
 
 
 def command(course: CourseFolder = None) -> None:
     """Show the exercises, with their parts and points."""
     from propgrade.course.course import Course
-    from propgrade.errors import PropgradeError
     from propgrade.scaffold.listing import listing
 
     found, slips = Course.find(course), []
