@@ -38,7 +38,7 @@ def read(target: Remote, name: str) -> Any:
 @contextmanager
 def raises(kind: type[Exception], *, deliberate: bool = False) -> Iterator[None]:
     """Expect the student's code to raise `kind`; if `deliberate`, by a `raise` of its own."""
-    expected = f"a {kind.__name__}"
+    expected = f"{'an' if kind.__name__[0] in 'AEIO' else 'a'} {kind.__name__}"
     try:
         yield
     except Raised as raised:

@@ -103,7 +103,8 @@ class _Judges(distributed.WorkerPlugin):
 
 def _engine_digest() -> str:
     engine = Path(propgrade.__file__).parent
-    return digest(*(path.read_bytes() for path in sorted(engine.glob("*/*.py"))))
+    own = (path for path in engine.rglob("*.py") if not path.is_relative_to(engine / "bundled"))
+    return digest(*(path.read_bytes() for path in sorted(own)))
 
 
 def _assess(name: str, submission: Submission) -> Assessment:
