@@ -1,8 +1,13 @@
 import os
+import random
 import signal
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
+
+from propgrade.drawing import draw
 
 settings.register_profile(
     "suite",
@@ -19,6 +24,16 @@ pytest_plugins = ["pytester"]
 # A shell starts background jobs deaf to Ctrl-C, and the processes under test would inherit that.
 if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+# Hypothesis mixes in the literals of whichever modules earlier tests have imported.
+providers._get_local_constants = lambda: providers._local_constants
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    """Cases that a test draws are the same in every run."""
+    draw.secrets = SimpleNamespace(randbits=random.Random(item.nodeid).getrandbits)
 
 
 @pytest.hookimpl(wrapper=True)

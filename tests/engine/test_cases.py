@@ -171,7 +171,11 @@ def test_pinned_inputs_and_an_edited_starter_survive_a_redraw(edited):
                 "checks": (
                     "close(model.spread(xs))",
                     "close(model.spread(xs) + 0 * model.spread([student.spread(xs)]))",
-                )
+                ),
+                "right_library": (
+                    " as spread, ",
+                    "; spread = lambda xs: pstdev(xs) + 1e-9\nfrom statistics import ",
+                ),
             },
             "cannot run without answers/",
         ),
