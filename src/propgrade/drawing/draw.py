@@ -56,7 +56,7 @@ def redraw(
         cases, starter = drawing.cases, drawing.starter
     else:
         cases, starter = stored, _starter(exercise, stored, Recorder(exercise))
-    # Points and messages are not drawn, but the practice file carries them to the students.
+    # Points are not drawn, but the practice file carries them to the students.
     practice = replace(cases.practice, hidden=_hidden_points(exercise))
     practice = replace(practice, starter_digest=_write_starter(exercise, starter, stored.practice))
     if (cases := Cases(practice, cases.grading)) != stored:

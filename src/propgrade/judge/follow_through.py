@@ -5,7 +5,7 @@ from contextlib import ExitStack
 
 from propgrade.cases.format import Case, Probe
 from propgrade.judge.conversation import Ask, Conversation, Trial, attempt
-from propgrade.judge.diagnosis import Observatory, alike, outputs
+from propgrade.judge.diagnosis import Observatory, Sample, alike, outputs
 from propgrade.judge.suite import Suite, asking
 from propgrade.sandbox.host import Host
 from propgrade.sandbox.link import Halt
@@ -18,16 +18,16 @@ class MistakenModel:
 
     def __init__(self, program: Submission, host: Host, observatory: Observatory) -> None:
         self._program, self._host, self._observatory = program, host, observatory
-        self._observed: dict[int, list[bytes]] = {}
+        self._observed: dict[tuple[Sample, ...], list[bytes]] = {}
 
     def behaves_like(self, student: Session, probes: Sequence[Probe]) -> bool:
         """Whether the student's part does as this one on every probe."""
-        samples = [(probe.source, probe.case) for probe in probes]
-        if (key := hash(tuple(samples))) not in self._observed:
+        samples = tuple((probe.source, probe.case) for probe in probes)
+        if samples not in self._observed:
             own = self._observatory.observations(Session(self._host, self._program), samples)
-            self._observed[key] = list(own)
+            self._observed[samples] = list(own)
         seen = list(self._observatory.observations(student, samples))
-        return bool(samples) and all(map(alike, seen, self._observed[key]))
+        return bool(samples) and all(map(alike, seen, self._observed[samples]))
 
     def explains(self, suite: Suite, student: Session, behaves_alike: Callable[[], bool]) -> bool:
         """Whether the mistakes account for every case of `suite` that the student fails."""
